@@ -1,0 +1,63 @@
+"""Audio as the pipeline sees it: mono, 16 kHz, with time counted in samples."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+SAMPLE_RATE = 16_000
+FRAME = 320  # 20 ms, the step of Whisper's encoder; cues and word times share this grid
+WINDOW = 30 * SAMPLE_RATE  # the most that Whisper hears at once
+
+Floats = NDArray[np.float32]
+Samples = Floats  # (samples,), nominally within ±1
+
+
+def to_samples(seconds: float) -> int:
+    return round(seconds * SAMPLE_RATE)
+
+
+def to_frames(seconds: float) -> int:
+    return round(seconds * SAMPLE_RATE / FRAME)
+
+
+def to_seconds(samples: int) -> float:
+    return round(samples / SAMPLE_RATE, 3)
+
+
+def clock(seconds: float) -> str:
+    """A time as people read it: 1:02:03.4."""
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    return f"{minutes // 60}:{minutes % 60:02}:{tenths / 10:04.1f}"
+
+
+def framed(samples: Samples, size: int = FRAME) -> Floats:
+    """(frames, size), with the last frame filled up with zeros."""
+    return np.pad(samples, (0, -len(samples) % size)).reshape(-1, size)
+
+
+def smoothed(values: Floats, width: int) -> Floats:
+    """The mean of the `width` values around each; `width` is odd."""
+    padded = np.pad(values, width // 2, mode="edge")
+    return np.convolve(padded, np.full(width, 1 / width, np.float32), "valid").astype(np.float32)
+
+
+def runs(mask: NDArray[np.bool_]) -> list[tuple[int, int]]:
+    """Start and end of each stretch where `mask` holds."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+@dataclass(frozen=True)
+class Block:
+    """A stretch of one track. Its start is on the source's clock, so a hole stays a hole."""
+
+    start_sample: int
+    samples: Samples
+    track: int = 0
+    # The probability of speech in each frame. Sources leave it empty, and the pipeline adds it.
+    speech: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
+
+    @property
+    def end_sample(self) -> int:
+        return self.start_sample + len(self.samples)

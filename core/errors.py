@@ -1,0 +1,27 @@
+"""Errors whose message is meant for the user: one line with the cause and the cure."""
+
+
+class SwitchscribeError(Exception):
+    """The base of every error that switchscribe raises on purpose."""
+
+
+class UsageError(SwitchscribeError, ValueError):
+    """An option or a combination of options cannot be honoured."""
+
+
+class InputError(SwitchscribeError):
+    """An input file is missing or unreadable."""
+
+
+class OutputError(SwitchscribeError):
+    """A result cannot be written."""
+
+
+class ModelError(SwitchscribeError):
+    """A model cannot be found, downloaded or loaded."""
+
+
+def first_line(error: BaseException) -> str:
+    """A library's error, short enough to quote inside one of ours."""
+    text = getattr(error, "strerror", None) or str(error).strip() or type(error).__name__
+    return text.splitlines()[0].rstrip(".")

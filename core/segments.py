@@ -1,0 +1,70 @@
+"""Stretches of time, and the words in them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from switchscribe.core.audio import to_seconds
+
+UNCLEAR = "[unclear]"  # the text of speech that could not be recognised
+
+
+@dataclass(frozen=True)
+class Span:
+    start_sample: int
+    end_sample: int
+
+    @property
+    def start(self) -> float:
+        """In seconds."""
+        return to_seconds(self.start_sample)
+
+    @property
+    def end(self) -> float:
+        """In seconds."""
+        return to_seconds(self.end_sample)
+
+    @property
+    def length(self) -> int:
+        """In samples."""
+        return self.end_sample - self.start_sample
+
+    def overlap(self, other: "Span") -> int:
+        """Shared samples; when negative, the distance between the two."""
+        return min(self.end_sample, other.end_sample) - max(self.start_sample, other.start_sample)
+
+
+@dataclass(frozen=True)
+class Word(Span):
+    """A word with the punctuation that clings to it. In Chinese, a character or a few."""
+
+    text: str
+    language: str
+    probability: float
+    spaced: bool = True  # whether a space stands between this word and the one before
+
+
+@dataclass(frozen=True)
+class Segment(Span):
+    """A stretch of speech. Segmenters fill in what they know, and recognition the rest."""
+
+    language: str | None = None
+    speaker: str | None = None
+    suspected_language: str | None = None  # what it sounds like, if that is not allowed
+    words: tuple[Word, ...] = ()
+    id: int = 0
+    turn: int = 0
+
+    @property
+    def text(self) -> str:
+        return join_words(self.words)
+
+
+@dataclass(frozen=True)
+class Gap(Span):
+    """Time for which there is no audio."""
+
+    reason: str
+
+
+def join_words(words: Iterable[Word]) -> str:
+    return "".join(" " * word.spaced + word.text for word in words).lstrip()

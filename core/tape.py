@@ -1,0 +1,48 @@
+"""The recent past of a stream, for stages that look back."""
+
+from collections import deque
+
+import numpy as np
+
+from switchscribe.core.audio import FRAME, Block, Floats, Samples
+
+
+class Tape:
+    """Consecutive blocks with speech probabilities, read by their position in the stream.
+
+    What lies outside the blocks that are held reads as silence.
+    """
+
+    def __init__(self) -> None:
+        self._blocks: deque[Block] = deque()
+        self.end_sample = 0
+
+    def append(self, block: Block) -> None:
+        self._blocks.append(block)
+        self.end_sample = block.end_sample
+
+    def forget(self, before_sample: int) -> None:
+        while self._blocks and self._blocks[0].end_sample <= before_sample:
+            self._blocks.popleft()
+
+    def block(self, start_sample: int, end_sample: int) -> Block:
+        stretch = start_sample, end_sample
+        return Block(start_sample, self.samples(*stretch), speech=self.speech(*stretch))
+
+    def samples(self, start_sample: int, end_sample: int) -> Samples:
+        parts = [(block.start_sample, block.samples) for block in self._blocks]
+        return _read(parts, start_sample, end_sample)
+
+    def speech(self, start_sample: int, end_sample: int) -> Floats:
+        """The probability of speech in each frame that the stretch touches."""
+        parts = [(block.start_sample // FRAME, block.speech) for block in self._blocks]
+        return _read(parts, start_sample // FRAME, -(-end_sample // FRAME))
+
+
+def _read(parts: list[tuple[int, Floats]], start: int, end: int) -> Floats:
+    result = np.zeros(max(end - start, 0), np.float32)
+    for offset, values in parts:
+        first, last = max(start, offset), min(end, offset + len(values))
+        if first < last:
+            result[first - start : last - start] = values[first - offset : last - offset]
+    return result

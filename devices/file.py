@@ -1,0 +1,146 @@
+"""Audio from any file that PyAV reads, decoded block by block."""
+
+import os
+import shutil
+import struct
+from collections.abc import Iterator
+from contextlib import ExitStack
+from tempfile import TemporaryFile
+from typing import BinaryIO, Self
+
+import av
+from av.container import InputContainer
+
+from switchscribe.core.audio import Block, clock
+from switchscribe.core.errors import InputError, first_line
+from switchscribe.devices.conversion import Run, format_of
+
+Source = str | os.PathLike[str] | BinaryIO
+
+# Playlists and concat lists name other files and URLs. With no protocol allowed, FFmpeg can read
+# only the bytes that we hand it.
+SEALED = {"protocol_whitelist": "none"}
+SHORTEST_HOLE_S = 0.1  # timestamps jitter by less than this
+CLOCK_RESET_S = (-1, 24 * 3600)  # a jump beyond these is a new clock, and no hole
+SHORTFALL_S = 0.5  # codecs pad and headers round by less than this
+UNTIMED_FORMATS = {"mp3", "aac", "ac3", "eac3"}  # bare frames: FFmpeg only guesses their times
+UNFINISHED_WAV_SIZE = 0x7FFF0000  # recorders write this or more until they know the real size
+
+
+class AudioFile:
+    """Close it after use. Once the blocks are read, `damage` says what could not be."""
+
+    def __init__(self, source: Source, name: str | None = None) -> None:
+        path = os.fspath(source) if isinstance(source, str | os.PathLike) else None
+        self.name = name or path or "the input"
+        self.damage: str | None = None
+        self._faults: list[float] = []
+        self._end_s = 0.0  # of the audio so far
+        self._last_packet_s = 0.0  # of any stream
+        with ExitStack() as stack:
+            try:
+                file = stack.enter_context(open(path, "rb")) if path is not None else source  # noqa: PTH123
+                self._container = stack.enter_context(self._open(file, stack))  # type: ignore[arg-type]
+            except av.FFmpegError as error:
+                raise InputError(
+                    f"{self.name} is no audio or video file, or its header is damaged"
+                ) from error
+            except OSError as error:
+                raise InputError(f"cannot read {self.name}: {first_line(error)}") from error
+            streams = [s for s in self._container.streams.audio if s.codec_context is not None]
+            if not streams:
+                raise InputError(f"{self.name} has no audio track that can be decoded")
+            default = av.stream.Disposition.default
+            self._stream = next((s for s in streams if s.disposition & default), streams[0])
+            self._origin_s = (self._container.start_time or 0) / av.time_base
+            self._resources = stack.pop_all()
+
+    def _open(self, file: BinaryIO, stack: ExitStack) -> InputContainer:
+        if not file.seekable():  # MP4 keeps its index at the end
+            copy = stack.enter_context(TemporaryFile())  # noqa: SIM115
+            shutil.copyfileobj(file, copy)
+            file = copy
+        self._size = file.seek(0, os.SEEK_END)
+        if not self._size:
+            raise InputError(f"{self.name} is empty")
+        file.seek(0)
+        self._head = file.read(8)
+        file.seek(0)
+        return av.open(_Nameless(file), "r", container_options=SEALED, metadata_errors="replace")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._resources.close()
+
+    @property
+    def duration(self) -> float | None:
+        """In seconds, as far as the header tells."""
+        return self._container.duration / av.time_base if self._container.duration else None
+
+    def blocks(self) -> Iterator[Block]:
+        timed = self._container.format.name not in UNTIMED_FORMATS
+        origin_s = self._origin_s
+        run: Run | None = None
+        for frame in self._frames():
+            jump_s = frame.time - origin_s - self._end_s if timed and frame.time is not None else 0
+            if not CLOCK_RESET_S[0] < jump_s < CLOCK_RESET_S[1]:
+                origin_s, jump_s = origin_s + jump_s, 0
+            hole_s = jump_s if jump_s >= SHORTEST_HOLE_S else 0
+            if run is None or hole_s or run.format != format_of(frame):
+                yield from run.finish() if run else ()
+                run = Run(frame, self._end_s + hole_s)
+            yield from run.add(frame)
+            self._end_s = run.end_s
+        if run is None:
+            raise InputError(f"{self.name} holds no audio that can be decoded")
+        yield from run.finish()
+        self.damage = self._describe_damage()
+
+    def _frames(self) -> Iterator[av.AudioFrame]:
+        try:
+            for packet in self._container.demux():
+                if packet.pts is not None and packet.time_base:
+                    end = (packet.pts + (packet.duration or 0)) * float(packet.time_base)
+                    self._last_packet_s = max(self._last_packet_s, end)
+                if packet.stream.index == self._stream.index:
+                    yield from self._decode(packet)
+        except (av.FFmpegError, OSError):
+            self._faults.append(self._end_s)
+
+    def _decode(self, packet: "av.Packet[av.AudioStream]") -> list[av.AudioFrame]:
+        try:
+            return [frame for frame in self._stream.decode(packet) if frame.samples]
+        except av.FFmpegError:
+            self._faults.append(self._end_s)
+            return []
+
+    def _describe_damage(self) -> str | None:
+        if self._is_cut_short() or (self._faults and self._faults[-1] == self._end_s):
+            return f"damaged or cut short: the audio stops at {clock(self._end_s)}"
+        if self._faults:
+            return f"damaged: audio is missing at {clock(self._faults[0])}" + (
+                f" and in later places up to {clock(self._faults[-1])}"
+                if self._faults[-1] > self._faults[0] + 1
+                else ""
+            )
+        return None
+
+    def _is_cut_short(self) -> bool:
+        """Whether the header promises more than the file holds."""
+        if self._head.startswith(b"RIFF"):  # here FFmpeg goes by the file's size, without a word
+            (promised,) = struct.unpack("<4xI", self._head)
+            return bool(self._size + 1024 < promised < UNFINISHED_WAV_SIZE)
+        duration = self.duration or 0
+        guessed = self._container.format.name in UNTIMED_FORMATS and (
+            duration * (self._stream.bit_rate or 0) / 8 <= self._size
+        )
+        return not guessed and max(self._last_packet_s, self._end_s) < duration - SHORTFALL_S
+
+
+class _Nameless:
+    """Hides a file's name, so that its content alone decides how it is read."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.read, self.seek, self.tell = file.read, file.seek, file.tell

@@ -1,0 +1,1 @@
+"""Every neural network behind a small interface, and the engine that batches them."""

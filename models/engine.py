@@ -1,0 +1,84 @@
+"""The loaded models, shared by every stream. Stages await the engine; none runs a network."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal, get_args
+
+from switchscribe.core.audio import Floats, Samples
+from switchscribe.core.errors import UsageError
+from switchscribe.core.segments import Word
+from switchscribe.models.hub import model_folder, model_name
+from switchscribe.models.recogniser import Identified, LanguageModel, Recogniser, Request, Slices
+from switchscribe.models.scheduler import Priority, Scheduler
+from switchscribe.models.vad import VoiceDetector, VoiceState
+
+if TYPE_CHECKING:
+    from switchscribe.models.whisper.model import Whisper
+
+Backend = Literal["torch", "faster-whisper"]
+Device = Literal["auto", "cpu", "cuda"]
+Precision = Literal["auto", "int8", "bfloat16", "float16", "float32"]
+
+DEFAULT_LANGUAGE_MODEL = "small"  # large-v3-turbo is poor at short slices, and so is base in a room
+
+
+class Engine:
+    def __init__(
+        self,
+        model: str = "auto",
+        *,
+        language_model: str = DEFAULT_LANGUAGE_MODEL,
+        backend: Backend | None = None,
+        device: Device = "auto",
+        precision: Precision = "auto",
+    ) -> None:
+        """Load the recogniser. The language model is loaded when it is first asked for."""
+        for value, kind in ((backend or "torch", Backend), (device, Device), (precision, Precision)):
+            if value not in get_args(kind):
+                raise UsageError(f"'{value}' is not one of {', '.join(get_args(kind))}")
+        name, self._language_model_name = model_name(str(model)), model_name(str(language_model))
+        self._device, self._precision = device, precision
+        self._scheduler = Scheduler()
+        self._voice_scheduler = Scheduler()  # quick work that should not queue behind Whisper
+        self._whispers: dict[str, Whisper] = {}
+        folder = model_folder(name)
+        self.recogniser: Recogniser
+        if backend == "faster-whisper" or (backend is None and (folder / "model.bin").exists()):
+            from switchscribe.models.faster import FasterWhisper
+
+            self.recogniser = FasterWhisper(name, folder, device, precision)
+        else:
+            self.recogniser = self._whisper(name)
+        self._voice = VoiceDetector()
+
+    @property
+    def language_model(self) -> LanguageModel:
+        model = self._whisper(self._language_model_name)
+        if len(model.languages) < 2:
+            raise UsageError(f"{model.name} knows only English, so it cannot tell languages apart")
+        return model
+
+    async def speech(self, samples: Samples, state: VoiceState) -> tuple[Floats, VoiceState]:
+        """The probability of speech in each frame, and the state for the stream's next call."""
+        work = self._voice.detect
+        return await self._voice_scheduler.submit(work, [(samples, state)], 1, Priority.PREPARE)[0]
+
+    async def identify(self, requests: Sequence[Slices]) -> list[Identified]:
+        """Probabilities are in the order of `language_model.languages`."""
+        model = self.language_model
+        return await asyncio.gather(
+            *self._scheduler.submit(model.identify, requests, model.batch_size, Priority.PREPARE)
+        )
+
+    def recognise(self, requests: Sequence[Request]) -> list[asyncio.Future[list[Word]]]:
+        model = self.recogniser
+        return self._scheduler.submit(model.recognise, requests, model.batch_size, Priority.FILE)
+
+    def _whisper(self, name: str) -> "Whisper":
+        if name not in self._whispers:
+            from switchscribe.models.whisper.loading import choose_kernels, load_whisper
+
+            kernels = self._scheduler.call(lambda: choose_kernels(self._device, self._precision))
+            folder = model_folder(name)
+            self._whispers[name] = self._scheduler.call(lambda: load_whisper(name, folder, kernels))
+        return self._whispers[name]

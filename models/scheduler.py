@@ -1,0 +1,97 @@
+"""One queue of work for the networks, batched and run off the event loop."""
+
+import asyncio
+import itertools
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, TypeVar
+
+In = TypeVar("In")
+Out = TypeVar("Out")
+
+LINGER_S = 0.03  # how long a batch of files that has room waits for one more
+
+
+class Priority(IntEnum):
+    """Lower runs first."""
+
+    PREPARE = 0  # steps before recognition; running them first lets its batches fill up
+    FILE = 1
+
+
+@dataclass(frozen=True)
+class _Job:
+    rank: tuple[Priority, int]
+    work: Callable[[Sequence[Any]], Sequence[Any]]
+    batch_size: int
+    item: Any
+    result: Future[Any]
+
+
+class Scheduler:
+    """Runs the most urgent job together with those that wait for the same function.
+
+    It belongs to no event loop, so any number of loops and threads can share it.
+    """
+
+    def __init__(self) -> None:
+        self._jobs: list[_Job] = []
+        self._arrival = threading.Condition()
+        self._order = itertools.count()
+        self._thread = ThreadPoolExecutor(1, "switchscribe-engine")
+
+    def call(self, function: Callable[[], Out]) -> Out:
+        """Run on the scheduler's thread, and wait. Each thread that uses torch gets a team of
+        threads of its own, and two teams slow each other down, so models are loaded here too."""
+        return self._thread.submit(function).result()
+
+    def submit(
+        self,
+        work: Callable[[Sequence[In]], Sequence[Out]],
+        items: Sequence[In],
+        batch_size: int,
+        priority: Priority,
+    ) -> list[asyncio.Future[Out]]:
+        """A future for each item. Cancelling one that has not started takes it off the queue."""
+        with self._arrival:
+            jobs = [
+                _Job((priority, next(self._order)), work, batch_size, item, Future())
+                for item in items
+            ]
+            self._jobs += jobs
+            self._arrival.notify()
+        for _ in jobs:
+            self._thread.submit(self._run_batch)
+        return [asyncio.wrap_future(job.result) for job in jobs]
+
+    def _take_batch(self) -> list[_Job]:
+        with self._arrival:
+            if not self._jobs:
+                return []
+            while True:
+                self._jobs.sort(key=lambda job: job.rank)
+                first = self._jobs[0]
+                alike = [j for j in self._jobs if (j.work, j.rank[0]) == (first.work, first.rank[0])]
+                patient = first.rank[0] == Priority.FILE and len(alike) < first.batch_size
+                if not (patient and self._arrival.wait(LINGER_S)):
+                    break
+            batches = -(-len(alike) // first.batch_size)
+            batch = alike[: -(-len(alike) // batches)]  # even sizes: 13 is 7 + 6, not 12 + 1
+            taken = {job.rank for job in batch}
+            self._jobs = [job for job in self._jobs if job.rank not in taken]
+        return [job for job in batch if job.result.set_running_or_notify_cancel()]
+
+    def _run_batch(self) -> None:
+        if not (batch := self._take_batch()):
+            return
+        try:
+            results = list(zip(batch, batch[0].work([job.item for job in batch]), strict=True))
+        except Exception as error:
+            for job in batch:
+                job.result.set_exception(error)
+        else:
+            for job, result in results:
+                job.result.set_result(result)

@@ -1,0 +1,1 @@
+"""A Whisper runtime on torch, for any checkpoint in the Hugging Face layout."""

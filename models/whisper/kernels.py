@@ -1,0 +1,43 @@
+"""The arithmetic that the network is built from, in plain floating point on any device."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+Layer = Callable[[Tensor], Tensor]
+Weights = dict[str, Tensor]
+
+
+@dataclass(frozen=True)
+class Kernels:
+    device: torch.device
+    dtype: torch.dtype  # of products and of the key-value caches
+    stream_dtype: torch.dtype  # of the residual stream
+
+    @property
+    def precision(self) -> str:
+        return str(self.dtype).removeprefix("torch.")
+
+    def linear(self, weights: Weights, name: str, output: torch.dtype) -> Layer:
+        """Take the product called `name` out of `weights`."""
+        weight = weights.pop(f"{name}.weight").to(self.device, self.dtype)
+        bias = weights.pop(f"{name}.bias").to(self.device, self.dtype)
+        return lambda x: F.linear(x.to(self.dtype), weight, bias).to(output)
+
+    def attend_window(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+        """The encoder's attention over a whole window, on (rows, heads, frames, 64).
+
+        Here and in `attend`, queries come already scaled.
+        """
+        return F.scaled_dot_product_attention(query, key, value, scale=1.0)
+
+    def attend(self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Tensor:
+        """The decoder's attention, for a few queries. `mask` is added to the scores."""
+        if self.device.type != "cpu":
+            return F.scaled_dot_product_attention(query, key, value, mask, scale=1.0)
+        # For so few queries, torch's fused CPU kernel is up to four times slower than this.
+        scores = query @ key.mT
+        return (scores if mask is None else scores.add_(mask)).softmax(-1) @ value

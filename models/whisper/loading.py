@@ -1,0 +1,68 @@
+"""From a checkpoint's folder to a model on a device, in a precision."""
+
+import pickle
+from contextlib import suppress
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+
+from switchscribe.core.errors import ModelError, UsageError, first_line
+from switchscribe.models.cache import building, cache_path
+from switchscribe.models.whisper.checkpoint import Checkpoint
+from switchscribe.models.whisper.kernels import Kernels, Weights
+from switchscribe.models.whisper.model import Whisper
+from switchscribe.models.whisper.onednn import Int8Kernels, int8_kernels
+from switchscribe.models.whisper.weights import fused_weights
+
+INT8_LAYOUT = 1  # goes up with any change to what `quantise` or `fused_weights` gives
+
+
+def choose_kernels(device: str, precision: str) -> Kernels:
+    if device == "auto":
+        device = "cuda" if precision != "int8" and torch.cuda.is_available() else "cpu"
+    if device == "cuda":
+        if not torch.cuda.is_available():
+            raise UsageError("torch finds no CUDA device; use --device cpu, or a CUDA build of torch")
+        if precision == "int8":
+            raise UsageError("int8 is for the CPU; on a GPU use bfloat16, float16 or float32")
+        if precision == "auto":
+            precision = "bfloat16" if torch.cuda.is_bf16_supported(False) else "float16"
+    elif precision in ("auto", "int8"):
+        if kernels := int8_kernels():
+            return kernels
+        if precision == "int8":
+            raise UsageError("torch has no int8 products for this processor; use float32")
+        precision = "float32"
+    dtype = getattr(torch, precision)
+    return Kernels(torch.device(device), dtype, dtype if device == "cuda" else torch.float32)
+
+
+def load_whisper(name: str, folder: Path, kernels: Kernels, static: bool | None = None) -> Whisper:
+    try:
+        checkpoint = Checkpoint.read(folder)
+        if isinstance(kernels, Int8Kernels):
+            weights = _int8_weights(checkpoint, kernels)
+        else:
+            weights = {
+                key: tensor.to(kernels.device, kernels.stream_dtype)
+                for key, tensor in fused_weights(checkpoint)
+            }
+        return Whisper(name, checkpoint, weights, kernels, static)
+    except KeyError as error:
+        raise ModelError(f"the checkpoint in {folder} is incomplete: it lacks {error}") from error
+    except (OSError, ValueError, SafetensorError, pickle.UnpicklingError) as error:
+        message = f"cannot read the checkpoint in {folder} ({first_line(error)}); fetch it again"
+        raise ModelError(message) from error
+
+
+def _int8_weights(checkpoint: Checkpoint, kernels: Int8Kernels) -> Weights:
+    kind = f"int8-{INT8_LAYOUT}-{kernels.levels}.safetensors"
+    path = cache_path(checkpoint.weight_files, kind)
+    with suppress(OSError, SafetensorError):
+        return load_file(path)
+    weights = kernels.quantise(fused_weights(checkpoint))
+    with suppress(OSError, SafetensorError), building(path) as draft:  # a cache is optional
+        save_file(weights, draft)
+    return weights

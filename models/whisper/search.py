@@ -1,0 +1,235 @@
+"""Greedy decoding of a batch, in buffers that never move."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import torch
+from torch import Tensor
+
+from switchscribe.core.audio import FRAME, WINDOW
+from switchscribe.models.whisper.checkpoint import HEAD_SIZE, Checkpoint
+from switchscribe.models.whisper.kernels import Kernels
+from switchscribe.models.whisper.loops import loop_start
+from switchscribe.models.whisper.network import Decoder
+from switchscribe.models.whisper.rules import Rules
+from switchscribe.models.whisper.vocabulary import Vocabulary
+
+FRAMES = WINDOW // FRAME
+STEPS_BETWEEN_CHECKS = 8  # on a GPU, where each look at the tokens waits for the device
+LENGTH_STEP = 64  # caches are read in whole steps, so that few shapes occur
+
+
+@dataclass(frozen=True)
+class Decoded:
+    tokens: list[int]  # after the prompt; the last is the end token
+    log_probabilities: list[float]
+    scores: Tensor  # (alignment heads, tokens, frames): attention to the audio, before softmax
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """All that a row owns. The first axis of every field is the row."""
+
+    audio_cache: list[Tensor]  # keys, then values, of each layer: (rows, heads, frames, 64)
+    text_cache: list[Tensor]  # likewise (rows, heads, tokens, 64)
+    queries: Tensor  # (rows, tokens, alignment heads, 64)
+    tokens: Tensor  # (rows, tokens)
+    log_probabilities: Tensor
+    position: Tensor  # of the newest token
+    prompt_end: Tensor  # the position of the prompt's last token
+    latest_time: Tensor
+    timed: Tensor
+    done: Tensor
+
+    def tensors(self) -> list[Tensor]:
+        rest = [getattr(self, field.name) for field in fields(self)[2:]]
+        return [*self.audio_cache, *self.text_cache, *rest]
+
+    def first(self, count: int) -> "_Rows":
+        layers = len(self.audio_cache)
+        views = [tensor[:count] for tensor in self.tensors()]
+        return _Rows(views[:layers], views[layers : 2 * layers], *views[2 * layers :])
+
+
+class Search:
+    """Unfinished rows stay at the front of the buffers, and a step runs on that front only.
+
+    With `static`, the front is rounded up to a power of two and the whole text cache is read, so
+    that a step has one of a few fixed shapes. On a GPU, each shape is captured as a CUDA graph.
+    """
+
+    def __init__(
+        self,
+        checkpoint: Checkpoint,
+        vocabulary: Vocabulary,
+        decoder: Decoder,
+        kernels: Kernels,
+        capacity: int,
+        static: bool,
+    ) -> None:
+        self.capacity = _round_up(capacity) if static else capacity
+        self._checkpoint, self._vocabulary = checkpoint, vocabulary
+        self._decoder, self._kernels, self._static = decoder, kernels, static
+        self._rules = Rules(checkpoint, vocabulary, kernels.device)
+        self._slots = torch.arange(checkpoint.max_tokens, device=kernels.device)
+        self._row_numbers = torch.arange(self.capacity, device=kernels.device)[:, None]
+        self._aligned: dict[int, tuple[slice, Tensor]] = {}  # layer: place in `queries`, heads
+        layers = [layer for layer, _ in checkpoint.alignment_heads]
+        for layer in dict.fromkeys(layers):
+            place = slice(layers.index(layer), layers.index(layer) + layers.count(layer))
+            heads = [head for _, head in checkpoint.alignment_heads[place]]
+            self._aligned[layer] = place, torch.tensor(heads, device=kernels.device)
+        self._rows = self._allocate()
+        self.graphs = self._capture() if static and kernels.device.type == "cuda" else {}
+
+    def hear(self, row: int, encoded: Tensor) -> None:
+        """Give the rows from `row` on their audio, (rows, frames, width)."""
+        for layer in range(self._checkpoint.decoder_layers):
+            key, value = self._decoder.audio_keys_values(layer, encoded)
+            # Softmax ignores what all keys share, and without it scores keep more digits.
+            self._rows.audio_cache[2 * layer][row : row + len(key)] = key - key.mean(2, True)
+            self._rows.audio_cache[2 * layer + 1][row : row + len(key)] = value
+
+    def decode(self, prompts: Sequence[list[int]]) -> list[Decoded]:
+        """Continue each row's prompt until it ends, or until it is caught in a loop."""
+        self._start(prompts)
+        owners = list(range(len(prompts)))  # which prompt each row at the front belongs to
+        results: dict[int, Decoded] = {}
+        longest = max(map(len, prompts))
+        while owners:
+            size = _round_up(len(owners)) if self._static else len(owners)
+            front = self._rows.first(size)
+            for _ in range(STEPS_BETWEEN_CHECKS if self._static else 1):
+                if size in self.graphs:
+                    self.graphs[size].replay()
+                else:
+                    self._step(front, longest)
+                longest += 1
+            tokens = front.tokens[:, :longest].tolist()
+            states = torch.stack([front.position, front.done.long()], 1).tolist()
+            for row in reversed(range(len(owners))):
+                (position, done), begin = states[row], len(prompts[owners[row]])
+                decoded = tokens[row][begin : position + 1]
+                loop = loop_start(decoded, self._vocabulary.end)
+                if done or loop is not None:
+                    kept = decoded[: -1 if loop is None else loop]
+                    results[owners[row]] = self._result(row, begin, kept)
+                    self._drop(row, owners)
+        return [results[index] for index in range(len(prompts))]
+
+    def _allocate(self) -> _Rows:
+        checkpoint, kernels = self._checkpoint, self._kernels
+
+        def zeros(*shape: int, dtype: torch.dtype = kernels.dtype) -> Tensor:
+            return torch.zeros(self.capacity, *shape, dtype=dtype, device=kernels.device)
+
+        heads, length, caches = checkpoint.heads, checkpoint.max_tokens, 2 * checkpoint.decoder_layers
+        return _Rows(
+            audio_cache=[zeros(heads, FRAMES, HEAD_SIZE) for _ in range(caches)],
+            text_cache=[zeros(heads, length, HEAD_SIZE) for _ in range(caches)],
+            queries=zeros(length, len(checkpoint.alignment_heads), HEAD_SIZE),
+            tokens=zeros(length, dtype=torch.long),
+            log_probabilities=zeros(length, dtype=torch.float32),
+            position=zeros(dtype=torch.long),
+            prompt_end=zeros(dtype=torch.long),
+            latest_time=zeros(dtype=torch.long),
+            timed=zeros(dtype=torch.bool),
+            done=~zeros(dtype=torch.bool),
+        )
+
+    def _capture(self) -> dict[int, torch.cuda.CUDAGraph]:
+        """Every row is `done` now, so the steps that capturing takes change nothing."""
+        graphs, pool = {}, torch.cuda.graph_pool_handle()
+        stream = torch.cuda.Stream()  # type: ignore[no-untyped-call]
+        stream.wait_stream(torch.cuda.current_stream())
+        try:
+            for size in (self.capacity >> shift for shift in range(self.capacity.bit_length())):
+                front = self._rows.first(size)
+                with torch.cuda.stream(stream):
+                    self._step(front, 0)  # libraries set themselves up, which no graph can hold
+                graphs[size] = torch.cuda.CUDAGraph()
+                with torch.cuda.graph(graphs[size], pool, stream, "thread_local"):
+                    self._step(front, 0)
+        except RuntimeError as error:
+            warnings.warn(f"decoding without CUDA graphs: {error}", stacklevel=1)
+            graphs.clear()
+        torch.cuda.synchronize()
+        return graphs
+
+    def _start(self, prompts: Sequence[list[int]]) -> None:
+        """Read the prompts. Shorter ones are filled up; decoding overwrites what that leaves."""
+        self._rows.done.fill_(True)
+        front, longest = self._rows.first(len(prompts)), max(map(len, prompts))
+        filled = [prompt + prompt[-1:] * (longest - len(prompt)) for prompt in prompts]
+        front.tokens[:, :longest] = torch.tensor(filled)
+        front.position.copy_(torch.tensor([len(prompt) - 1 for prompt in prompts]))
+        front.prompt_end.copy_(front.position)
+        front.timed.copy_(torch.tensor([p[-1] != self._vocabulary.no_timestamps for p in prompts]))
+        front.latest_time.fill_(-1)
+        front.done.fill_(False)
+        if longest > 1:
+            positions = self._slots[: longest - 1].expand(len(prompts), -1)
+            self._forward(front, positions, longest)
+
+    def _forward(self, rows: _Rows, positions: Tensor, longest: int) -> Tensor:
+        """Run the tokens at `positions` (rows, length) through the decoder, filling the caches."""
+        slots = self._slots if self._static else self._slots[: longest + -longest % LENGTH_STEP]
+        future = slots > positions[:, None, :, None]
+        mask = torch.zeros_like(future, dtype=self._kernels.dtype).masked_fill_(future, -torch.inf)
+        row = self._row_numbers[: len(positions)]
+
+        def own(layer: int, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+            keys, values = (c[:, :, : len(slots)] for c in rows.text_cache[2 * layer : 2 * layer + 2])
+            keys[row, :, positions] = key.transpose(1, 2)
+            values[row, :, positions] = value.transpose(1, 2)
+            return self._kernels.attend(query, keys, values, mask)
+
+        def cross(layer: int, query: Tensor) -> Tensor:
+            if layer in self._aligned:
+                place, heads = self._aligned[layer]
+                rows.queries[row, positions, place] = query.index_select(1, heads).transpose(1, 2)
+            keys, values = rows.audio_cache[2 * layer : 2 * layer + 2]
+            return self._kernels.attend(query, keys, values, None)
+
+        return self._decoder(rows.tokens.gather(1, positions), positions, own, cross)
+
+    def _step(self, rows: _Rows, longest: int) -> None:
+        """Add a token to each row. One that is done writes past its end, where nobody reads."""
+        last = self._checkpoint.max_tokens - 1
+        position = rows.position[:, None]
+        logits = self._decoder.logits(self._forward(rows, position, longest)[:, 0])
+        recent = rows.tokens.gather(1, torch.cat([(position - 1).clamp(min=0), position], 1))
+        count = rows.position - rows.prompt_end
+        token, likelihood = self._rules.choose(logits, count, recent, rows.latest_time, rows.timed)
+        token = token.masked_fill(rows.position >= last - 1, self._vocabulary.end)
+        following = (position + 1).clamp(max=last)
+        rows.tokens.scatter_(1, following, token[:, None])
+        rows.log_probabilities.scatter_(1, following, likelihood[:, None])
+        rows.latest_time.clamp_(min=token - self._vocabulary.first_timestamp)
+        rows.position.add_((~rows.done).long())
+        rows.done.logical_or_(token == self._vocabulary.end)
+
+    def _result(self, row: int, begin: int, tokens: list[int]) -> Decoded:
+        rows, count = self._rows, len(tokens) + 1
+        keys = [rows.audio_cache[2 * layer][row, h] for layer, (_, h) in self._aligned.items()]
+        queries = rows.queries[row, begin - 1 : begin - 1 + count]  # each chose the token after it
+        return Decoded(
+            [*tokens, self._vocabulary.end],
+            rows.log_probabilities[row, begin : begin + count].tolist(),
+            queries.transpose(0, 1).float() @ torch.cat(keys).float().mT,
+        )
+
+    def _drop(self, row: int, owners: list[int]) -> None:
+        """The last unfinished row takes the place of a finished one."""
+        last = len(owners) - 1
+        if row != last:
+            for tensor in self._rows.tensors():
+                tensor[row] = tensor[last]
+            owners[row] = owners[last]
+        self._rows.done[last] = True
+        owners.pop()
+
+
+def _round_up(count: int) -> int:
+    return 1 << (count - 1).bit_length()

@@ -1,0 +1,1 @@
+"""Where to cut: the protocol, and a module for each strategy."""

@@ -1,0 +1,63 @@
+"""What the language model makes of a horizon's speech, a cell of 0.1 s at a time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from switchscribe.core.audio import FRAME, WINDOW, Block, Floats, framed
+from switchscribe.models.engine import Engine
+from switchscribe.models.recogniser import CELL, Slices
+from switchscribe.segmenters.pauses import near_speech, split_long
+
+CELL_FRAMES = CELL // FRAME
+SLICE_REACH = 8  # cells either side; shorter slices are swayed by accents and by single words
+SLICE_STEP = 3
+PAUSE = 0.15  # a slice does not reach across a place where a cut does less harm than this
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A horizon with its long silences taken out. The first axis of each field is the cell."""
+
+    frame: NDArray[np.int64]  # in the horizon, of the best place to cut near the cell's start
+    samples: Floats
+    speech: Floats
+    harm: Floats  # of a cut there
+
+    @classmethod
+    def of(cls, horizon: Block, harm: Floats) -> "Cells":
+        kept = np.flatnonzero(framed(near_speech(horizon.speech).astype(np.float32), CELL_FRAMES).any(1))
+        around = kept[:, None] * CELL_FRAMES + np.arange(CELL_FRAMES) - CELL_FRAMES // 2
+        around = around.clip(0, len(harm) - 1)
+        frame = around[np.arange(len(kept)), harm[around].argmin(1)]
+        speech = framed(horizon.speech, CELL_FRAMES)[kept].mean(1)
+        return cls(frame, framed(horizon.samples, CELL)[kept], speech, harm[frame])
+
+
+@dataclass(frozen=True)
+class Evidence:
+    log_probabilities: Floats  # (cells, languages)
+    features: Floats  # (cells, width)
+    windows: list[tuple[int, int]]  # the cells that were encoded together
+
+
+async def gather_evidence(cells: Cells, engine: Engine) -> Evidence:
+    windows = split_long(cells.harm, 0, len(cells.harm), WINDOW // CELL)
+    requests = [Slices(cells.samples[a:b].ravel(), _slices(cells.harm[a:b])) for a, b in windows]
+    logs, features = [], []
+    for (start, end), found in zip(windows, await engine.identify(requests), strict=True):
+        logs.append(np.log(found.probabilities + 1e-9).repeat(SLICE_STEP, 0)[: end - start])
+        features.append(found.features[: end - start])
+    return Evidence(np.concatenate(logs), np.concatenate(features), windows)
+
+
+def _slices(harm: Floats) -> list[tuple[int, int]]:
+    """In frames, a slice around every few cells of a window."""
+    centres = np.arange(0, len(harm), SLICE_STEP).clip(max=len(harm) - 2) + 1
+    walls = np.r_[-1, np.flatnonzero(harm < PAUSE), len(harm) + 1]
+    before = walls[(walls.searchsorted(centres - 1) - 1).clip(0)]
+    after = walls[walls.searchsorted(centres + 2).clip(max=len(walls) - 1)]
+    starts = np.maximum(centres - SLICE_REACH, before - 2).clip(0)
+    ends = np.minimum(centres + SLICE_REACH, after + 2).clip(1, len(harm))
+    return list(zip((starts * CELL_FRAMES).tolist(), (ends * CELL_FRAMES).tolist(), strict=True))

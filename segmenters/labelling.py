@@ -1,0 +1,47 @@
+"""From evidence to a language for every cell."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from switchscribe.core.audio import Floats
+from switchscribe.segmenters.adaptation import Adaptation
+from switchscribe.segmenters.evidence import Cells, Evidence
+from switchscribe.segmenters.viterbi import Labels, viterbi
+
+# Prices are in the unit of the scores: log-probability, summed over cells of speech.
+SWITCH_IN_PAUSE = 4.0
+SWITCH_IN_WORD = 40.0
+DOUBT = 0.005  # no single cell rules a language out
+WINDOW_BIAS = 0.4  # the share of a window's mean opinion that is taken out of each of its slices
+ROUNDS = 3
+SLICE_WEIGHT = 0.6
+ADAPTED_WEIGHT = 1.0
+
+
+def switch_prices(cells: Cells) -> Floats:
+    return SWITCH_IN_PAUSE + (SWITCH_IN_WORD - SWITCH_IN_PAUSE) * cells.harm
+
+
+def label_cells(cells: Cells, evidence: Evidence, languages: Sequence[int]) -> Labels:
+    """For each cell, a place in `languages`, which are columns of the evidence."""
+    speech, prices = cells.speech[:, None], switch_prices(cells)
+    logs = evidence.log_probabilities[:, languages]
+    for start, end in evidence.windows:
+        window, weights = logs[start:end], speech[start:end]
+        window -= WINDOW_BIAS * (window * weights).sum(0) / (weights.sum() + 10)
+    from_slices = _bounded(logs) * speech
+    labels, _ = viterbi(from_slices, prices)
+    if labels.min() == labels.max():
+        return labels
+    adaptation = Adaptation(evidence.features, cells.speech)
+    for _ in range(ROUNDS):
+        adapted = _bounded(adaptation.scores(labels, len(languages))) * speech
+        labels, _ = viterbi(SLICE_WEIGHT * from_slices + ADAPTED_WEIGHT * adapted, prices)
+    return labels
+
+
+def _bounded(logs: Floats) -> Floats:
+    """Log-probabilities among these languages alone, with a floor."""
+    shares = np.exp(logs - logs.max(1, keepdims=True))
+    return np.asarray(np.log(shares / shares.sum(1, keepdims=True) + DOUBT), np.float32)

@@ -1,0 +1,86 @@
+"""The default segmenter: it cuts where the language changes, and at long pauses."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from switchscribe.core.audio import FRAME, Block, Floats, runs, to_frames
+from switchscribe.core.segments import Segment
+from switchscribe.models.engine import Engine
+from switchscribe.models.vad import SPEECH_OFF
+from switchscribe.segmenters.discovery import discover
+from switchscribe.segmenters.evidence import Cells, gather_evidence
+from switchscribe.segmenters.horizons import horizons
+from switchscribe.segmenters.labelling import label_cells
+from switchscribe.segmenters.pauses import cut_harm, near_speech, split_long
+from switchscribe.segmenters.protocol import Cuts
+
+SHORTEST_BREAK = to_frames(0.4)  # a shorter hole in the padded speech stays inside its segment
+
+
+@dataclass(frozen=True)
+class _Turn:
+    """Frames of a horizon in one language."""
+
+    start: int
+    end: int
+    language: str
+    suspected: str | None = None
+
+
+async def language_segmenter(
+    blocks: AsyncIterator[Block], engine: Engine, languages: Sequence[str]
+) -> AsyncIterator[Cuts]:
+    allowed = languages or engine.recogniser.languages
+    spoken = list(languages)
+    async for horizon in horizons(blocks):
+        harm = cut_harm(horizon)
+        if len(allowed) == 1 or not near_speech(horizon.speech).any():
+            turns = [_Turn(0, len(harm), allowed[0])]
+        else:
+            turns = await _turns(horizon, harm, engine, allowed, spoken)
+            spoken = list(dict.fromkeys([*spoken, *(turn.language for turn in turns)]))
+        yield Cuts(list(_segments(horizon, harm, turns)), horizon.end_sample)
+
+
+async def _turns(
+    horizon: Block, harm: Floats, engine: Engine, allowed: Sequence[str], spoken: Sequence[str]
+) -> list[_Turn]:
+    names = engine.language_model.languages
+    cells = Cells.of(horizon, harm)
+    evidence = await gather_evidence(cells, engine)
+    columns = [names.index(language) for language in spoken]
+    columns += await discover(cells, evidence, engine, columns, range(len(names)))
+    labels = await asyncio.to_thread(label_cells, cells, evidence, columns)
+
+    changes = (np.flatnonzero(np.diff(labels)) + 1).tolist()
+    frames = pairwise([0, *cells.frame[changes].tolist(), len(harm)])
+    permitted = [names.index(language) for language in allowed if language in names]
+    turns = []
+    for (first, last), (start, end) in zip(pairwise([0, *changes, len(labels)]), frames, strict=True):
+        heard = names[columns[labels[first]]]
+        if heard in allowed:
+            turns.append(_Turn(start, end, heard))
+        else:
+            fit = cells.speech[first:last] @ evidence.log_probabilities[first:last, permitted]
+            turns.append(_Turn(start, end, names[permitted[fit.argmax()]], heard))
+    return turns
+
+
+def _segments(horizon: Block, harm: Floats, turns: Sequence[_Turn]) -> Iterator[Segment]:
+    wanted = near_speech(horizon.speech)
+    for start, end in runs(~wanted):
+        wanted[start:end] = end - start < SHORTEST_BREAK and start > 0 and end < len(wanted)
+    for turn in turns:
+        for first, last in runs(wanted[turn.start : turn.end]):
+            for start, end in split_long(harm, turn.start + first, turn.start + last):
+                if horizon.speech[start:end].max() > SPEECH_OFF:  # else a neighbour's padding
+                    yield Segment(
+                        horizon.start_sample + start * FRAME,
+                        min(horizon.start_sample + end * FRAME, horizon.end_sample),
+                        turn.language,
+                        suspected_language=turn.suspected,
+                    )
