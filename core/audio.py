@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 SAMPLE_RATE = 16_000
 FRAME = 320  # 20 ms, the step of Whisper's encoder; cues and word times share this grid
 WINDOW = 30 * SAMPLE_RATE  # the most that Whisper hears at once
+LEVEL = 0.05  # the root mean square of ordinary speech
 
 Floats = NDArray[np.float32]
 Samples = Floats  # (samples,), nominally within ±1
@@ -34,6 +35,11 @@ def clock(seconds: float) -> str:
 def framed(samples: Samples, size: int = FRAME) -> Floats:
     """(frames, size), with the last frame filled up with zeros."""
     return np.pad(samples, (0, -len(samples) % size)).reshape(-1, size)
+
+
+def levelled(samples: Samples) -> Samples:
+    """Without any offset, and at the level of ordinary speech."""
+    return np.asarray((samples - samples.mean()) * (LEVEL / (samples.std() + 1e-9)), np.float32)
 
 
 def smoothed(values: Floats, width: int) -> Floats:

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import struct
 from collections.abc import Iterator
 from contextlib import ExitStack
 from tempfile import TemporaryFile
@@ -14,6 +13,7 @@ from av.container import InputContainer
 from switchscribe.core.audio import Block, clock
 from switchscribe.core.errors import InputError, first_line
 from switchscribe.devices.conversion import Run, format_of
+from switchscribe.devices.truncation import ends_early
 
 Source = str | os.PathLike[str] | BinaryIO
 
@@ -24,7 +24,7 @@ SHORTEST_HOLE_S = 0.1  # timestamps jitter by less than this
 CLOCK_RESET_S = (-1, 24 * 3600)  # a jump beyond these is a new clock, and no hole
 SHORTFALL_S = 0.5  # codecs pad and headers round by less than this
 UNTIMED_FORMATS = {"mp3", "aac", "ac3", "eac3"}  # bare frames: FFmpeg only guesses their times
-UNFINISHED_WAV_SIZE = 0x7FFF0000  # recorders write this or more until they know the real size
+TAGS = (b"ID3", b"TAG", b"APETAGEX")  # in joined MP3 files, these reach the decoder
 
 
 class AudioFile:
@@ -63,8 +63,7 @@ class AudioFile:
         self._size = file.seek(0, os.SEEK_END)
         if not self._size:
             raise InputError(f"{self.name} is empty")
-        file.seek(0)
-        self._head = file.read(8)
+        self._ends_early = ends_early(file)
         file.seek(0)
         return av.open(_Nameless(file), "r", container_options=SEALED, metadata_errors="replace")
 
@@ -113,7 +112,8 @@ class AudioFile:
         try:
             return [frame for frame in self._stream.decode(packet) if frame.samples]
         except av.FFmpegError:
-            self._faults.append(self._end_s)
+            if not bytes(packet).startswith(TAGS):
+                self._faults.append(self._end_s)
             return []
 
     def _describe_damage(self) -> str | None:
@@ -129,9 +129,8 @@ class AudioFile:
 
     def _is_cut_short(self) -> bool:
         """Whether the header promises more than the file holds."""
-        if self._head.startswith(b"RIFF"):  # here FFmpeg goes by the file's size, without a word
-            (promised,) = struct.unpack("<4xI", self._head)
-            return bool(self._size + 1024 < promised < UNFINISHED_WAV_SIZE)
+        if self._ends_early:
+            return True
         duration = self.duration or 0
         guessed = self._container.format.name in UNTIMED_FORMATS and (
             duration * (self._stream.bit_rate or 0) / 8 <= self._size

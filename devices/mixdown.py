@@ -29,5 +29,7 @@ class Mixdown:
         level = np.sqrt(self._covariance.diagonal())
         loudest = level.argmax()
         opposed = self._covariance[loudest] < OPPOSED * level * level[loudest]
-        mixed: Samples = np.einsum("i,is", np.where(opposed, -self._weights, self._weights), channels)
+        mixed: Samples = np.einsum(
+            "i,is", np.where(opposed, -self._weights, self._weights), channels
+        )
         return mixed

@@ -28,12 +28,16 @@ class Engine:
         model: str = "auto",
         *,
         language_model: str = DEFAULT_LANGUAGE_MODEL,
-        backend: Backend | None = None,
-        device: Device = "auto",
-        precision: Precision = "auto",
+        backend: str | None = None,
+        device: str = "auto",
+        precision: str = "auto",
     ) -> None:
         """Load the recogniser. The language model is loaded when it is first asked for."""
-        for value, kind in ((backend or "torch", Backend), (device, Device), (precision, Precision)):
+        for value, kind in (
+            (backend or "torch", Backend),
+            (device, Device),
+            (precision, Precision),
+        ):
             if value not in get_args(kind):
                 raise UsageError(f"'{value}' is not one of {', '.join(get_args(kind))}")
         name, self._language_model_name = model_name(str(model)), model_name(str(language_model))

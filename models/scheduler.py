@@ -74,7 +74,9 @@ class Scheduler:
             while True:
                 self._jobs.sort(key=lambda job: job.rank)
                 first = self._jobs[0]
-                alike = [j for j in self._jobs if (j.work, j.rank[0]) == (first.work, first.rank[0])]
+                alike = [
+                    j for j in self._jobs if (j.work, j.rank[0]) == (first.work, first.rank[0])
+                ]
                 patient = first.rank[0] == Priority.FILE and len(alike) < first.batch_size
                 if not (patient and self._arrival.wait(LINGER_S)):
                     break

@@ -27,7 +27,9 @@ class VoiceDetector:
         import onnxruntime
 
         # Importing silero_vad would set torch to one thread, so only its file is used.
-        model = distribution("silero-vad").locate_file("silero_vad/data/silero_vad_16k_sequence.onnx")
+        model = distribution("silero-vad").locate_file(
+            "silero_vad/data/silero_vad_16k_sequence.onnx"
+        )
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1  # no pool to fight torch's
         self._session = onnxruntime.InferenceSession(str(model), options, ["CPUExecutionProvider"])

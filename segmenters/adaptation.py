@@ -11,7 +11,7 @@ import numpy as np
 from switchscribe.core.audio import Floats
 from switchscribe.segmenters.viterbi import Labels
 
-RIDGE = 2000.0
+RIDGE = 5000.0
 STRETCH = 10  # cells judged together; as many again either side are left out of their fit
 INTERCEPT = 10.0  # large, so that the ridge hardly holds it back
 
@@ -29,7 +29,10 @@ class Adaptation:
         # Taking cells out of a ridge fit has a closed form, in terms of their residuals.
         self._corrections = []
         for start in range(0, len(inputs), STRETCH):
-            own, out = slice(start, start + STRETCH), slice(max(start - STRETCH, 0), start + 2 * STRETCH)
+            own, out = (
+                slice(start, start + STRETCH),
+                slice(max(start - STRETCH, 0), start + 2 * STRETCH),
+            )
             influence = self._gain[out] @ weighted[out].T
             kept = np.eye(len(influence)) - influence * np.sqrt(weights[out])
             correction = influence[start - out.start :][:STRETCH] @ np.linalg.inv(kept)

@@ -41,11 +41,21 @@ async def discover(
             continue
         (alone,) = await engine.identify([Slices.whole(cells.samples[claimed].ravel()[:WINDOW])])
         verdict = max(possible, key=lambda column: alone.probabilities[0, column])
-        if DEBUG: print("   nominee", round(gain), int(cells.speech[claimed].sum()), engine.language_model.languages[verdict], alone.probabilities[0, verdict].round(2), [round(float(alone.probabilities[0,k]),3) for k in spoken])
+        if DEBUG:
+            print(
+                "   nominee",
+                round(gain),
+                int(cells.speech[claimed].sum()),
+                engine.language_model.languages[verdict],
+                alone.probabilities[0, verdict].round(2),
+                [round(float(alone.probabilities[0, k]), 3) for k in spoken],
+            )
         if not spoken or (verdict not in spoken and alone.probabilities[0, verdict] > CERTAINTY):
             spoken.append(verdict)
             untried = [column for column in untried if column != verdict]
         else:
             failures += 1
     return spoken[len(known) :]
-DEBUG=False
+
+
+DEBUG = False

@@ -13,7 +13,6 @@ from switchscribe.segmenters.pauses import near_speech, split_long
 CELL_FRAMES = CELL // FRAME
 SLICE_REACH = 8  # cells either side; shorter slices are swayed by accents and by single words
 SLICE_STEP = 3
-PAUSE = 0.15  # a slice does not reach across a place where a cut does less harm than this
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,9 @@ class Cells:
 
     @classmethod
     def of(cls, horizon: Block, harm: Floats) -> "Cells":
-        kept = np.flatnonzero(framed(near_speech(horizon.speech).astype(np.float32), CELL_FRAMES).any(1))
+        kept = np.flatnonzero(
+            framed(near_speech(horizon.speech).astype(np.float32), CELL_FRAMES).any(1)
+        )
         around = kept[:, None] * CELL_FRAMES + np.arange(CELL_FRAMES) - CELL_FRAMES // 2
         around = around.clip(0, len(harm) - 1)
         frame = around[np.arange(len(kept)), harm[around].argmin(1)]
@@ -44,7 +45,7 @@ class Evidence:
 
 async def gather_evidence(cells: Cells, engine: Engine) -> Evidence:
     windows = split_long(cells.harm, 0, len(cells.harm), WINDOW // CELL)
-    requests = [Slices(cells.samples[a:b].ravel(), _slices(cells.harm[a:b])) for a, b in windows]
+    requests = [Slices(cells.samples[a:b].ravel(), _slices(b - a)) for a, b in windows]
     logs, features = [], []
     for (start, end), found in zip(windows, await engine.identify(requests), strict=True):
         logs.append(np.log(found.probabilities + 1e-9).repeat(SLICE_STEP, 0)[: end - start])
@@ -52,12 +53,8 @@ async def gather_evidence(cells: Cells, engine: Engine) -> Evidence:
     return Evidence(np.concatenate(logs), np.concatenate(features), windows)
 
 
-def _slices(harm: Floats) -> list[tuple[int, int]]:
+def _slices(length: int) -> list[tuple[int, int]]:
     """In frames, a slice around every few cells of a window."""
-    centres = np.arange(0, len(harm), SLICE_STEP).clip(max=len(harm) - 2) + 1
-    walls = np.r_[-1, np.flatnonzero(harm < PAUSE), len(harm) + 1]
-    before = walls[(walls.searchsorted(centres - 1) - 1).clip(0)]
-    after = walls[walls.searchsorted(centres + 2).clip(max=len(walls) - 1)]
-    starts = np.maximum(centres - SLICE_REACH, before - 2).clip(0)
-    ends = np.minimum(centres + SLICE_REACH, after + 2).clip(1, len(harm))
-    return list(zip((starts * CELL_FRAMES).tolist(), (ends * CELL_FRAMES).tolist(), strict=True))
+    centres = range(1, length + 1, SLICE_STEP)
+    reaches = [(max(c - SLICE_REACH, 0), min(c + SLICE_REACH, length)) for c in centres]
+    return [(start * CELL_FRAMES, end * CELL_FRAMES) for start, end in reaches]

@@ -13,10 +13,9 @@ from switchscribe.segmenters.viterbi import Labels, viterbi
 SWITCH_IN_PAUSE = 4.0
 SWITCH_IN_WORD = 40.0
 DOUBT = 0.005  # no single cell rules a language out
-WINDOW_BIAS = 0.4  # the share of a window's mean opinion that is taken out of each of its slices
-ROUNDS = 3
-SLICE_WEIGHT = 0.6
-ADAPTED_WEIGHT = 1.0
+WINDOW_BIAS = 0.5  # the share of a window's mean opinion that is taken out of each of its slices
+ROUNDS = 8
+SLICE_WEIGHT = 0.5
 
 
 def switch_prices(cells: Cells) -> Floats:
@@ -37,7 +36,9 @@ def label_cells(cells: Cells, evidence: Evidence, languages: Sequence[int]) -> L
     adaptation = Adaptation(evidence.features, cells.speech)
     for _ in range(ROUNDS):
         adapted = _bounded(adaptation.scores(labels, len(languages))) * speech
-        labels, _ = viterbi(SLICE_WEIGHT * from_slices + ADAPTED_WEIGHT * adapted, prices)
+        before, (labels, _) = labels, viterbi(SLICE_WEIGHT * from_slices + adapted, prices)
+        if (labels == before).all():
+            break
     return labels
 
 

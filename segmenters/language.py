@@ -60,7 +60,9 @@ async def _turns(
     frames = pairwise([0, *cells.frame[changes].tolist(), len(harm)])
     permitted = [names.index(language) for language in allowed if language in names]
     turns = []
-    for (first, last), (start, end) in zip(pairwise([0, *changes, len(labels)]), frames, strict=True):
+    for (first, last), (start, end) in zip(
+        pairwise([0, *changes, len(labels)]), frames, strict=True
+    ):
         heard = names[columns[labels[first]]]
         if heard in allowed:
             turns.append(_Turn(start, end, heard))

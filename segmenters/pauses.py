@@ -27,13 +27,17 @@ def cut_harm(block: Block) -> Floats:
     power = framed(block.samples).var(1)
     level = 10 * np.log10(smoothed(power, 3) + 1e-12)
     # Measured against the speech nearby, so that a quiet talker's words do not count as pauses.
-    nearby = np.lib.stride_tricks.sliding_window_view(np.pad(level, NEIGHBOURHOOD, "edge"), 2 * NEIGHBOURHOOD + 1)
+    nearby = np.lib.stride_tricks.sliding_window_view(
+        np.pad(level, NEIGHBOURHOOD, "edge"), 2 * NEIGHBOURHOOD + 1
+    )
     loudness = np.clip((level - nearby.max(1)) / LOUDNESS_RANGE_DB + 1, 0, 1)
     harm = 0.4 * loudness + 0.3 * smoothed(loudness, 13) + 0.3 * smoothed(block.speech, 13)
     return np.asarray(harm, np.float32)
 
 
-def split_long(harm: Floats, start: int, end: int, longest: int = WINDOW // FRAME) -> list[tuple[int, int]]:
+def split_long(
+    harm: Floats, start: int, end: int, longest: int = WINDOW // FRAME
+) -> list[tuple[int, int]]:
     """Pieces of at most `longest` steps, cut where it is quietest towards the end of each."""
     edges, reach = [start], longest // 4
     lateness = np.linspace(0.1, 0, reach)  # among equal pauses, the one that fills the window

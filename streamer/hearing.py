@@ -4,12 +4,14 @@ from collections.abc import AsyncIterator, Callable
 
 import numpy as np
 
-from switchscribe.core.audio import Block, Samples
+from switchscribe.core.audio import LEVEL, Block, Samples, framed
 from switchscribe.core.segments import Gap
 from switchscribe.models.engine import Engine
 from switchscribe.models.vad import VoiceState
 
 BLOCK = 163_840  # 10.24 s: whole frames, and whole steps of the voice detector
+MOST_GAIN = 100
+MEMORY = 0.9  # how much of the loudness so far outlives a block, so that a pause is not turned up
 ROUNDING = 160  # a source's starts may be off by this many samples without there being a hole
 
 
@@ -17,9 +19,13 @@ async def hear(
     blocks: AsyncIterator[Block], engine: Engine, on_gap: Callable[[Gap], None]
 ) -> AsyncIterator[Block]:
     """Blocks of one size, so that nothing later depends on the source's. Holes become silence."""
-    start, state = 0, VoiceState()
+    start, state, loudness = 0, VoiceState(), 0.0
     async for samples in _regroup(_fill_holes(blocks, on_gap)):
-        speech, state = await engine.speech(samples, state)
+        # The voice detector misses speech in a quiet recording, so it hears that turned up.
+        centred = samples - samples.mean()
+        loudness = max(float(np.percentile(framed(centred).std(1), 95)), MEMORY * loudness)
+        gain = max(LEVEL / max(loudness, LEVEL / MOST_GAIN), 1) / max(loudness, 1)
+        speech, state = await engine.speech(centred * np.float32(gain), state)
         yield Block(start, samples, speech=speech)
         start += len(samples)
 

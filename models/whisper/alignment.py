@@ -37,7 +37,9 @@ def timed_words(decoded: Decoded, vocabulary: Vocabulary, language: str, length:
         end = min(int(ends[word.last]), peak(word.last) + REACH)
         likelihoods = decoded.log_probabilities[word.first : word.last + 1]
         probability = math.exp(sum(likelihoods) / len(likelihoods))
-        words.append(Word(start * FRAME, end * FRAME, word.text, language, probability, word.spaced))
+        words.append(
+            Word(start * FRAME, end * FRAME, word.text, language, probability, word.spaced)
+        )
     return words
 
 

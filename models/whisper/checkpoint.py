@@ -41,7 +41,9 @@ class Checkpoint:
         generation = config | {key: value for key, value in stated.items() if value}
         layers, heads = config["decoder_layers"], config["decoder_attention_heads"]
         # Without a list, Whisper's authors use every head in the upper half of the decoder.
-        upper_half = [(layer, head) for layer in range(layers // 2, layers) for head in range(heads)]
+        upper_half = [
+            (layer, head) for layer in range(layers // 2, layers) for head in range(heads)
+        ]
         listed = [(a, b) for a, b in generation.get("alignment_heads", ()) if a < layers]
         return cls(
             folder=folder,

@@ -1,6 +1,5 @@
 """From a checkpoint's folder to a model on a device, in a precision."""
 
-import pickle
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,7 +7,7 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
-from switchscribe.core.errors import ModelError, UsageError, first_line
+from switchscribe.core.errors import ModelError, SwitchscribeError, UsageError, first_line
 from switchscribe.models.cache import building, cache_path
 from switchscribe.models.whisper.checkpoint import Checkpoint
 from switchscribe.models.whisper.kernels import Kernels, Weights
@@ -24,7 +23,9 @@ def choose_kernels(device: str, precision: str) -> Kernels:
         device = "cuda" if precision != "int8" and torch.cuda.is_available() else "cpu"
     if device == "cuda":
         if not torch.cuda.is_available():
-            raise UsageError("torch finds no CUDA device; use --device cpu, or a CUDA build of torch")
+            raise UsageError(
+                "torch finds no CUDA device; use --device cpu, or a CUDA build of torch"
+            )
         if precision == "int8":
             raise UsageError("int8 is for the CPU; on a GPU use bfloat16, float16 or float32")
         if precision == "auto":
@@ -52,9 +53,10 @@ def load_whisper(name: str, folder: Path, kernels: Kernels, static: bool | None 
         return Whisper(name, checkpoint, weights, kernels, static)
     except KeyError as error:
         raise ModelError(f"the checkpoint in {folder} is incomplete: it lacks {error}") from error
-    except (OSError, ValueError, SafetensorError, pickle.UnpicklingError) as error:
-        message = f"cannot read the checkpoint in {folder} ({first_line(error)}); fetch it again"
-        raise ModelError(message) from error
+    except SwitchscribeError:
+        raise
+    except Exception as error:  # tokenizers raises nothing narrower
+        raise ModelError(f"cannot load the checkpoint in {folder}: {first_line(error)}") from error
 
 
 def _int8_weights(checkpoint: Checkpoint, kernels: Int8Kernels) -> Weights:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import torch
 from torch import Tensor
 
-from switchscribe.core.audio import FRAME, Floats, Samples
+from switchscribe.core.audio import FRAME, Floats, Samples, levelled
 from switchscribe.core.segments import Word
 from switchscribe.models.recogniser import CELL, Identified, Request, Slices
 from switchscribe.models.whisper.alignment import timed_words
@@ -57,7 +57,12 @@ class Whisper:
         if self.search is None or self.search.capacity < len(batch):
             self.search = None  # frees the old buffers before the new ones are made
             self.search = Search(
-                self.checkpoint, self.vocabulary, self._decoder, self.kernels, len(batch), self._static
+                self.checkpoint,
+                self.vocabulary,
+                self._decoder,
+                self.kernels,
+                len(batch),
+                self._static,
             )
         for row, encoded in self._encode(batch):
             self.search.hear(row, encoded)
@@ -66,7 +71,7 @@ class Whisper:
     @torch.inference_mode()
     def identify(self, requests: Sequence[Slices]) -> list[Identified]:
         results: list[Identified] = []
-        for row, encoded in self._encode([request.samples for request in requests]):
+        for row, encoded in self._encode([levelled(request.samples) for request in requests]):
             slices = [request.frames for request in requests[row : row + len(encoded)]]
             features = encoded.unflatten(1, (-1, CELL // FRAME)).mean(2).float().cpu().numpy()
             results += map(Identified, self._languages(encoded, slices), features)

@@ -124,7 +124,11 @@ class Search:
         def zeros(*shape: int, dtype: torch.dtype = kernels.dtype) -> Tensor:
             return torch.zeros(self.capacity, *shape, dtype=dtype, device=kernels.device)
 
-        heads, length, caches = checkpoint.heads, checkpoint.max_tokens, 2 * checkpoint.decoder_layers
+        heads, length, caches = (
+            checkpoint.heads,
+            checkpoint.max_tokens,
+            2 * checkpoint.decoder_layers,
+        )
         return _Rows(
             audio_cache=[zeros(heads, FRAMES, HEAD_SIZE) for _ in range(caches)],
             text_cache=[zeros(heads, length, HEAD_SIZE) for _ in range(caches)],
@@ -180,7 +184,9 @@ class Search:
         row = self._row_numbers[: len(positions)]
 
         def own(layer: int, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-            keys, values = (c[:, :, : len(slots)] for c in rows.text_cache[2 * layer : 2 * layer + 2])
+            keys, values = (
+                c[:, :, : len(slots)] for c in rows.text_cache[2 * layer : 2 * layer + 2]
+            )
             keys[row, :, positions] = key.transpose(1, 2)
             values[row, :, positions] = value.transpose(1, 2)
             return self._kernels.attend(query, keys, values, mask)

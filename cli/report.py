@@ -1,0 +1,78 @@
+"""What `transcribe` tells the user on standard error."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, ProgressColumn, Task, TaskProgressColumn
+from rich.table import Column, Table
+from rich.text import Text
+
+from switchscribe.batch import Batch
+
+console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+
+
+def say(line: str) -> None:
+    console.print(_printable(line), soft_wrap=True)
+
+
+def _printable(text: str) -> str:
+    """A file's name must not steer the terminal."""
+    return "".join(c if c.isprintable() or c == "\u3000" else ascii(c)[1:-1] for c in text)
+
+
+class _Pace(ProgressColumn):
+    """Work ends in bursts, a batch at a time, so the pace is taken up to the latest one."""
+
+    def render(self, task: Task) -> Text:
+        elapsed = task.elapsed or 0
+        if not (task.completed and task.total):
+            return Text(f"{timedelta(seconds=int(elapsed))} so far")
+        speed = task.completed / max(task.fields["at"] - (task.start_time or 0), 1e-3)
+        left = timedelta(seconds=int(max(task.total / speed - elapsed, 0)))
+        return Text(f"{speed:.1f}× real time, {left} left")
+
+
+@contextmanager
+def progress_bar(total_s: float) -> Iterator[Callable[[float], None]]:
+    """Gives a function that moves the bar on by some seconds of audio."""
+    columns = BarColumn(), TaskProgressColumn(), _Pace()
+    with Progress(
+        *columns,
+        console=console,
+        refresh_per_second=1,
+        disable=not console.is_terminal,
+        get_time=time.monotonic,
+    ) as bar:
+        task = bar.add_task("", total=total_s or None)
+        yield lambda seconds: bar.update(task, advance=seconds, at=time.monotonic())
+
+
+def report(batch: Batch) -> None:
+    for source in batch.outdated:
+        say(f"note: {source} changed after its transcript was written; --overwrite renews that")
+    outcomes = sorted(batch.outcomes, key=lambda o: (not o.failure, o.job.source))
+    if len(outcomes) + batch.skipped == 1:
+        for outcome in outcomes:
+            if outcome.failure:
+                say(f"error: {outcome.failure}")
+            for doubt in () if outcome.failure else outcome.doubts:
+                say(f"note: {doubt}")
+        if batch.skipped:
+            say("the transcript exists already; add --overwrite to make it again")
+        return
+    table = Table(
+        Column("File", overflow="fold"), "Result", Column("Why", overflow="fold"), box=None
+    )
+    for outcome in outcomes:
+        if why := outcome.failure or "; ".join(outcome.doubts):
+            result = "failed" if outcome.failure else "doubtful"
+            table.add_row(_printable(str(outcome.job.source)), result, _printable(why))
+    if table.rows:
+        console.print(table)
+    failed = sum(bool(outcome.failure) for outcome in outcomes)
+    skipped = f", {batch.skipped} skipped as finished" if batch.skipped else ""
+    say(f"{len(outcomes) - failed} transcribed, {failed} failed{skipped}")

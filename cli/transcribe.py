@@ -1,0 +1,83 @@
+"""`switchscribe transcribe`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from switchscribe.cli import options
+
+
+def transcribe(
+    files: Annotated[
+        list[Path],
+        Argument(
+            metavar="FILE...",
+            readable=False,
+            help="Audio or video files, folders of them, or - for standard input.",
+        ),
+    ],
+    languages: options.Languages = None,
+    model: options.Model = "auto",
+    formats: Annotated[
+        list[str] | None,
+        Option(
+            "--format", "-f", metavar="LIST", help="Any of txt (default), json, srt, vtt, seglst."
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="DIR", help="Write files here, not to standard output."),
+    ] = None,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace transcripts that exist, instead of skipping.")
+    ] = False,
+    segmenter: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Where to cut: language (default), fixed or oracle."),
+    ] = None,
+    segments: Annotated[
+        Path | None, Option(metavar="FILE", help="A SegLST reference, whose cuts oracle uses.")
+    ] = None,
+    speakers: Annotated[str, Option(metavar="off", help="Speaker labels.")] = "off",
+    language_model: options.LanguageModel = "small",
+    backend: options.Backend = None,
+    device: options.Device = "auto",
+    precision: options.Precision = "auto",
+) -> None:
+    """Transcribe recordings."""
+    import asyncio
+
+    from switchscribe.batch import Batch
+    from switchscribe.cli.report import progress_bar, report, say
+    from switchscribe.core.languages import Languages
+    from switchscribe.formats import parse_formats
+    from switchscribe.jobs import plan, prepare_folder
+    from switchscribe.models.engine import Engine
+    from switchscribe.settings import Settings
+
+    settings = Settings(Languages.parse(languages), segmenter, segments, speakers)
+    jobs = plan(
+        files, parse_formats(formats or "txt"), output, overwrite, [segments] if segments else []
+    )
+    batch = Batch(jobs, settings)
+    if batch.has_work:
+        engine = Engine(
+            model,
+            language_model=language_model,
+            backend=backend,
+            device=device,
+            precision=precision,
+        )
+        settings.prepare(engine)
+        if output:
+            prepare_folder(output)
+        say(f"model: {engine.recogniser.name} ({engine.recogniser.setup})")
+        with progress_bar(batch.total_s) as advance:
+            asyncio.run(batch.run(engine, advance))
+    sys.stdout.buffer.write(batch.printable.encode(errors="replace"))
+    sys.stdout.buffer.flush()
+    report(batch)
+    if any(outcome.failure for outcome in batch.outcomes):
+        raise Exit(1)

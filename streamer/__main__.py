@@ -1,0 +1,3 @@
+from switchscribe.cli.main import main
+
+main()

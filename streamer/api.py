@@ -1,0 +1,71 @@
+"""The blocking Python call."""
+
+import asyncio
+import os
+from collections.abc import Coroutine, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from switchscribe.core.languages import Languages
+from switchscribe.devices.file import AudioFile, Source
+from switchscribe.files import transcribe_file
+from switchscribe.models.engine import DEFAULT_LANGUAGE_MODEL, Backend, Device, Engine, Precision
+from switchscribe.settings import Settings
+from switchscribe.transcript import Transcript
+
+Result = TypeVar("Result")
+
+_recent_engine = lru_cache(maxsize=1)(Engine)
+
+
+def transcribe(
+    audio: Source,
+    languages: str | Iterable[str] | None = None,
+    *,
+    model: str | os.PathLike[str] = "auto",
+    language_model: str | os.PathLike[str] = DEFAULT_LANGUAGE_MODEL,
+    backend: Backend | None = None,
+    device: Device = "auto",
+    precision: Precision = "auto",
+    segmenter: str | None = None,
+    segments: str | os.PathLike[str] | None = None,
+    speakers: str = "off",
+) -> Transcript:
+    """Transcribe a path or a binary file. The options are those of `switchscribe transcribe`.
+
+    The models stay loaded for the next call with the same ones. A damaged recording gives the
+    transcript of its intact part, with `damage` set. Every other fault is a `SwitchscribeError`.
+    """
+    settings = Settings(
+        Languages.parse(languages), segmenter, Path(segments) if segments else None, speakers
+    )
+    with AudioFile(audio) as file:
+        cutter = settings.segmenter_for(file.name)
+        engine = _recent_engine(
+            os.fspath(model),
+            language_model=os.fspath(language_model),
+            backend=backend,
+            device=device,
+            precision=precision,
+        )
+        return run_blocking(transcribe_file(file, engine, cutter, settings.languages))
+
+
+def run_blocking(work: Coroutine[Any, Any, Result]) -> Result:
+    """Like `asyncio.run`, but on its own thread, since a notebook already runs a loop on this."""
+    loop = asyncio.new_event_loop()
+    task = loop.create_task(work)
+
+    def run() -> Result:
+        with asyncio.Runner(loop_factory=lambda: loop):
+            return loop.run_until_complete(task)
+
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            return thread.submit(run).result()
+        finally:
+            with suppress(RuntimeError):  # unless this is Ctrl-C, the loop is closed by now
+                loop.call_soon_threadsafe(task.cancel)

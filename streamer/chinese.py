@@ -1,0 +1,64 @@
+"""Chinese in one script, and punctuated throughout. Left alone, Whisper does neither."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+
+import opencc
+
+from switchscribe.core.audio import to_samples
+from switchscribe.core.languages import ChineseScript
+from switchscribe.core.segments import UNCLEAR, Word
+
+PROMPT = "你好，我们开始吧。"  # Whisper goes on in the style that it is given
+CONVERSIONS = {"simplified": "t2s", "traditional": "s2t", "taiwan": "s2tw"}
+FULL_WIDTH = str.maketrans(",.?!:;", "，。？！：；")
+HAN = "\u3400-\u9fff\U00020000-\U0003ffff"
+MARKS = "，。？！：；、…"
+COMMA_PAUSE = to_samples(0.4)
+STOP_PAUSE = to_samples(0.9)
+
+
+def polish_chinese(words: Sequence[Word], script: ChineseScript) -> list[Word]:
+    return _converted(_punctuated(words), script)
+
+
+def _punctuated(words: Sequence[Word]) -> list[Word]:
+    """Full-width marks, and one wherever Whisper left only a space or the speaker paused."""
+    result: list[Word] = []
+    for word, following in zip(words, [*words[1:], None], strict=True):
+        text = re.sub(
+            r"(?<![.])[,.?!:;](?=[\"”’」）]*$)", lambda m: m[0].translate(FULL_WIDTH), word.text
+        )
+        if text != UNCLEAR and not text.rstrip('"”’」）').endswith((*MARKS, ".")):
+            pause = following.start_sample - word.end_sample if following else STOP_PAUSE
+            parted = following and following.spaced and _is_han(text[-1] + following.text[0])
+            text += "。" if pause >= STOP_PAUSE else "，" if pause >= COMMA_PAUSE or parted else ""
+        between_latin = bool(result) and (result[-1].text[-1] + text[0]).isascii()
+        result.append(replace(word, text=text, spaced=between_latin))
+    return result
+
+
+def _is_han(text: str) -> bool:
+    return re.fullmatch(f"[{HAN}]+", text) is not None
+
+
+def _converted(words: list[Word], script: ChineseScript) -> list[Word]:
+    """Converted as running text, because a character's form can depend on the word it is in."""
+    text = "".join(word.text for word in words)
+    converted = in_script(text, script)
+    if len(converted) != len(text):
+        return [replace(word, text=in_script(word.text, script)) for word in words]
+    characters = iter(converted)
+    return [replace(word, text="".join(next(characters) for _ in word.text)) for word in words]
+
+
+def in_script(text: str, script: ChineseScript) -> str:
+    simplified: str = _converter("simplified").convert(text)
+    return simplified if script == "simplified" else _converter(script).convert(simplified)
+
+
+@cache
+def _converter(script: ChineseScript) -> opencc.OpenCC:
+    return opencc.OpenCC(CONVERSIONS[script])

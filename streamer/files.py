@@ -1,0 +1,63 @@
+"""The shell around the pipeline that feeds it from a file and collects a transcript."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterator
+from itertools import islice
+from pathlib import PurePath
+
+from switchscribe.core.audio import Block, to_seconds
+from switchscribe.core.languages import Languages
+from switchscribe.core.segments import Gap, Segment
+from switchscribe.devices.file import AudioFile
+from switchscribe.events import Done, Final, Progress
+from switchscribe.models.engine import Engine
+from switchscribe.pipeline import transcribe_stream
+from switchscribe.segmenters.protocol import Segmenter
+from switchscribe.transcript import Transcript
+
+BLOCKS_A_READ = 30
+
+
+async def transcribe_file(
+    audio: AudioFile,
+    engine: Engine,
+    segmenter: Segmenter,
+    languages: Languages,
+    on_progress: Callable[[float], object] = lambda seconds: None,
+) -> Transcript:
+    segments: list[Segment] = []
+    gaps: list[Gap] = []
+    duration = 0.0
+    async for event in transcribe_stream(_read(audio.blocks()), engine, segmenter, languages):
+        match event:
+            case Final(segment):
+                segments.append(segment)
+            case Gap():
+                gaps.append(event)
+            case Progress(sample):
+                on_progress(to_seconds(sample))
+            case Done(end_sample):
+                duration = to_seconds(end_sample)
+    return Transcript(
+        name=PurePath(audio.name).stem,
+        model=engine.recogniser.name,
+        duration=duration,
+        segments=tuple(segments),
+        gaps=tuple(gaps),
+        asked_languages=languages.codes,
+        damage=audio.damage,
+    )
+
+
+async def _read(blocks: Iterator[Block]) -> AsyncIterator[Block]:
+    while True:
+        reading = asyncio.ensure_future(asyncio.to_thread(list, islice(blocks, BLOCKS_A_READ)))
+        try:
+            ready = await asyncio.shield(reading)
+        except asyncio.CancelledError:
+            await asyncio.wait([reading])  # closing the file under the decoder would crash it
+            raise
+        if not ready:
+            return
+        for block in ready:
+            yield block

@@ -1,0 +1,107 @@
+"""SRT and WebVTT, in cues that can be read in the time that they show."""
+
+import html
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from switchscribe.core.audio import to_samples
+from switchscribe.core.segments import Span, Word, join_words
+from switchscribe.transcript import Transcript
+
+LINE = 42  # columns, of which a Chinese or Japanese character takes two
+LONGEST = to_samples(7)
+SHORTEST = to_samples(1)  # a cue stays this long, unless the next one is due
+PAUSE = to_samples(1)
+SENTENCE_ENDS = tuple(".?!。？！…")
+CLAUSE_ENDS = tuple(",;:，；：、")
+
+
+@dataclass(frozen=True)
+class Cue(Span):
+    lines: tuple[str, ...]
+
+
+def write_srt(transcript: Transcript) -> str:
+    # SRT has no escapes. A word joiner, which shows as nothing, keeps players from seeing tags.
+    def inert(line: str) -> str:
+        return line.replace("<", "<\u2060").replace("{", "{\u2060").replace("-->", "--\u2060>")
+
+    return "".join(
+        "\n".join([str(number), _times(cue, ","), *map(inert, cue.lines), "", ""])
+        for number, cue in enumerate(cues(transcript), 1)
+    )
+
+
+def write_vtt(transcript: Transcript) -> str:
+    return "WEBVTT\n\n" + "".join(
+        "\n".join([_times(cue, "."), *(html.escape(line, False) for line in cue.lines), "", ""])
+        for cue in cues(transcript)
+    )
+
+
+def _times(cue: Span, mark: str) -> str:
+    return " --> ".join(
+        f"{ms // 3_600_000:02}:{ms // 60_000 % 60:02}:{ms // 1000 % 60:02}{mark}{ms % 1000:03}"
+        for ms in (round(cue.start * 1000), round(cue.end * 1000))
+    )
+
+
+def cues(transcript: Transcript) -> list[Cue]:
+    groups = [group for turn in transcript.by_turn() for group in _groups(turn.words)]
+    spoken = sorted(
+        (Cue(g[0].start_sample, g[-1].end_sample, _lines(g)) for g in groups),
+        key=lambda cue: cue.start_sample,
+    )
+    limits = [cue.start_sample for cue in spoken[1:]] + [to_samples(transcript.duration)]
+    return [
+        replace(cue, end_sample=max(cue.end_sample, min(cue.start_sample + SHORTEST, limit)))
+        for cue, limit in zip(spoken, limits, strict=False)
+    ]
+
+
+def _groups(words: Sequence[Word]) -> Iterator[Sequence[Word]]:
+    """A cue ends with a sentence or at a pause. What is too long is halved at its best break."""
+    first = 0
+    for index, word in enumerate(words, 1):
+        sentence = word.text.endswith(SENTENCE_ENDS) and _width(words[first:index]) > LINE // 2
+        if index == len(words) or sentence or -word.overlap(words[index]) >= PAUSE:
+            yield from _fitted(words[first:index])
+            first = index
+
+
+def _fitted(words: Sequence[Word]) -> Iterator[Sequence[Word]]:
+    brief = words[-1].end_sample - words[0].start_sample <= LONGEST
+    if len(words) == 1 or (brief and all(_columns(line) <= LINE for line in _lines(words))):
+        yield words
+    else:
+        middle = _best_break(words)
+        yield from _fitted(words[:middle])
+        yield from _fitted(words[middle:])
+
+
+def _lines(words: Sequence[Word]) -> tuple[str, ...]:
+    if len(words) == 1 or _width(words) <= LINE:
+        return (join_words(words),)
+    middle = _best_break(words)
+    return join_words(words[:middle]), join_words(words[middle:])
+
+
+def _best_break(words: Sequence[Word]) -> int:
+    """Near the middle, after punctuation if possible, and into single lines if possible."""
+    total, left, costs = _width(words), -int(words[0].spaced), []
+    for word, following in pairwise(words):
+        left += word.spaced + _columns(word.text)
+        longer = max(left, total - left - following.spaced)
+        punctuated = word.text.endswith(SENTENCE_ENDS + CLAUSE_ENDS)
+        costs.append((longer > LINE, longer / total - 0.2 * punctuated))
+    return costs.index(min(costs)) + 1
+
+
+def _width(words: Sequence[Word]) -> int:
+    return _columns(join_words(words))
+
+
+def _columns(text: str) -> int:
+    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)

@@ -1,0 +1,75 @@
+"""Checks of recognised words against the audio. None of them looks at what the words say."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from switchscribe.core.audio import FRAME, runs, to_frames, to_samples
+from switchscribe.core.segments import Span, Word
+from switchscribe.core.tape import Tape
+from switchscribe.models.vad import SPEECH_OFF, SPEECH_ON
+
+SLACK = to_samples(0.3)  # word times are no surer than this
+FAINT = 0.15  # a word needs at least this probability of speech somewhere near it
+SQUEEZED = 2 * FRAME  # nobody says a word this fast,
+SQUEEZED_RUN = 4  # let alone this many in a row
+LEAST_SPEECH = to_frames(0.1)  # less is a click
+CLEAR = 0.95  # a probability of speech that music and noise hardly ever hold
+LEAST_CLEAR = to_frames(0.3)
+LEAST_MISSED = to_frames(1.0)  # of clear speech between two words
+SURE = 0.6
+PLAUSIBLE = 0.3  # the least certainty of words that came only at the second try
+
+
+def has_speech(span: Span, tape: Tape) -> bool:
+    return bool((tape.speech(span.start_sample, span.end_sample) > SPEECH_ON).sum() >= LEAST_SPEECH)
+
+
+def clear_frames(span: Span, tape: Tape) -> int:
+    return int((tape.speech(span.start_sample, span.end_sample) > CLEAR).sum())
+
+
+def certainty(words: Sequence[Word]) -> float:
+    """Their mean probability. The first counts most: an invented phrase is unsure only there."""
+    logs = np.log([word.probability + 1e-9 for word in [*words[:1], *words[:1], *words]])
+    return float(np.exp(logs.mean())) if words else 0.0
+
+
+def believed(segment: Span, words: Sequence[Word], tape: Tape) -> list[Word]:
+    """Where the voice detector is in doubt too, unsure words are taken to be invented."""
+    kept = supported(words, tape)
+    return kept if clear_frames(segment, tape) >= LEAST_CLEAR or certainty(kept) >= SURE else []
+
+
+def supported(words: Sequence[Word], tape: Tape) -> list[Word]:
+    """Without the words over non-speech, and those that the audio has no time for."""
+    keep = np.ones(len(words), bool)
+    for first, last in runs(np.array([word.length <= SQUEEZED for word in words], bool)):
+        keep[first:last] = last - first < SQUEEZED_RUN
+    return [
+        _trimmed(word, tape)
+        for word, kept in zip(words, keep, strict=True)
+        if kept and tape.speech(word.start_sample - SLACK, word.end_sample + SLACK).max() > FAINT
+    ]
+
+
+def _trimmed(word: Word, tape: Tape) -> Word:
+    """The aligner hands each pause to a word beside it. This takes it back."""
+    spoken = runs(tape.speech(word.start_sample, word.end_sample) > SPEECH_OFF)
+    if not spoken:
+        return word
+    first, last = max(spoken, key=lambda run: run[1] - run[0])
+    return replace(
+        word,
+        start_sample=word.start_sample + max(first - 2, 0) * FRAME,
+        end_sample=min(word.start_sample + last * FRAME, word.end_sample),
+    )
+
+
+def missed_speech(segment: Span, words: Sequence[Word], tape: Tape) -> list[Span]:
+    """The stretches of a segment, from one word to the next, that hold speech and no words."""
+    starts = [segment.start_sample, *(word.end_sample for word in words)]
+    ends = [*(word.start_sample for word in words), segment.end_sample]
+    least = LEAST_MISSED if words else LEAST_CLEAR
+    return [span for span in map(Span, starts, ends) if clear_frames(span, tape) >= least]

@@ -1,0 +1,134 @@
+"""Which recordings a run covers, and where their transcripts go."""
+
+import os
+import secrets
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from switchscribe.core.errors import InputError, OutputError, UsageError, first_line
+from switchscribe.formats import suffix
+
+STANDARD_INPUT = Path("-")
+# What counts as a recording inside a folder. A file that is named directly may have any suffix.
+MEDIA = frozenset(
+    """3gp aac ac3 aif aifc aiff amr ape asf au avi caf eac3 flac flv m2ts m4a m4b m4v mka mkv mov
+    mp2 mp3 mp4 mpeg mpg mts mxf oga ogg ogv opus rf64 sph spx ts w64 wav weba webm wma wmv wv
+    """.split()  # noqa: SIM905
+)
+
+
+@dataclass(frozen=True)
+class Job:
+    source: Path
+    outputs: Mapping[str, Path | None]  # by format, those still to write; None is standard output
+    outdated: bool = False  # an output that is kept is older than the recording
+
+
+def plan(
+    inputs: Sequence[Path],
+    formats: Sequence[str],
+    folder: Path | None,
+    overwrite: bool,
+    protected: Sequence[Path] = (),
+) -> list[Job]:
+    """A job for each recording. No output is a recording, another's output, or in `protected`."""
+    found = list({source.absolute(): (source, place) for source, place in _find(inputs)}.values())
+    if folder is None:
+        if len(found) > 1 or len(formats) > 1:
+            raise UsageError("more than one file or format needs a folder to write to; add -o DIR")
+        return [Job(found[0][0], {formats[0]: None})]
+    if folder.exists() and not folder.is_dir():
+        raise UsageError(f"-o needs a folder, and {folder} is a file")
+
+    owners = {_identity(path): path for path in (*(source for source, _ in found), *protected)}
+    inputs_only = set(owners)
+    jobs = []
+    for source, stem in _stems(found):
+        outputs = {format: folder / f"{stem}{suffix(format)}" for format in formats}
+        for path in outputs.values():
+            if (identity := _identity(path)) in inputs_only:
+                raise UsageError(f"the output {path} would replace an input; choose another -o")
+            if owners.setdefault(identity, source) != source:
+                raise UsageError(
+                    f"{owners[identity]} and {source} would both be written to {path}; "
+                    "give a folder that holds both, or transcribe them one at a time"
+                )
+        if source == STANDARD_INPUT and not overwrite and any(map(Path.exists, outputs.values())):
+            raise UsageError(f"{folder} holds a transcript of standard input; add --overwrite")
+        kept = [path for path in outputs.values() if path.exists() and not overwrite]
+        wanted = {format: path for format, path in outputs.items() if path not in kept}
+        jobs.append(Job(source, wanted, any(_is_newer(source, path) for path in kept)))
+    return jobs
+
+
+def _is_newer(source: Path, output: Path) -> bool:
+    return source.exists() and source.stat().st_mtime > output.stat().st_mtime
+
+
+def _identity(path: Path) -> str:
+    return os.path.realpath(path).casefold()  # many disks ignore case
+
+
+def _find(inputs: Sequence[Path]) -> Iterator[tuple[Path, Path]]:
+    """Each recording, and its place under the output folder."""
+    for given in inputs:
+        if not given.is_dir():
+            yield given, Path("stdin" if given == STANDARD_INPUT else given.name)
+            continue
+        recordings = sorted(_walk(given))
+        if not recordings:
+            raise InputError(f"{given} holds no audio or video files")
+        # Several folders keep their own names, so that their files stay apart.
+        top = Path(given.resolve().name if len(inputs) > 1 else "")
+        yield from ((path, top / path.relative_to(given)) for path in recordings)
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    def refuse(error: OSError) -> None:
+        raise InputError(f"cannot read {error.filename}: {first_line(error)}")
+
+    seen = set()
+    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:  # a link has led back
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        paths = (Path(parent, name) for name in files if not name.startswith("."))
+        yield from (path for path in paths if path.suffix[1:].lower() in MEDIA)
+
+
+def _stems(found: Sequence[tuple[Path, Path]]) -> Iterator[tuple[Path, Path]]:
+    """Without its suffix, unless that is all that tells two recordings apart."""
+    sharing = Counter(str(place.with_suffix("")).casefold() for _, place in found)
+    for source, place in found:
+        stem = place.with_suffix("")
+        yield source, stem if sharing[str(stem).casefold()] == 1 else place
+
+
+def prepare_folder(folder: Path) -> None:
+    """Finds out now, and not after an hour's work, whether the folder can be written to."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise OutputError(f"cannot write to {folder}: {first_line(error)}") from error
+
+
+def write_atomically(path: Path, text: str) -> None:
+    draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("x", encoding="utf-8", errors="replace", newline="\n") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise OutputError(f"cannot write {path}: {first_line(error)}") from error

@@ -1,0 +1,96 @@
+"""From segments to their words."""
+
+from collections.abc import AsyncIterator, Container, Sequence
+from dataclasses import replace
+
+from switchscribe import guards
+from switchscribe.chinese import PROMPT, polish_chinese
+from switchscribe.core.audio import to_frames
+from switchscribe.core.languages import CHINESE, Languages
+from switchscribe.core.segments import UNCLEAR, Segment, Word
+from switchscribe.core.tape import Tape
+from switchscribe.models.engine import Engine
+from switchscribe.models.recogniser import Request, Slices
+from switchscribe.packing import pack
+
+WORTH_A_WINDOW = to_frames(2)  # of missed speech; less is mostly "um" or laughter, and shares one
+
+
+class Recognition:
+    """The recognition of one horizon's segments."""
+
+    def __init__(self, tape: Tape, engine: Engine, languages: Languages) -> None:
+        self._tape, self._engine, self._languages = tape, engine, languages
+        self.segments: list[Segment] = []
+
+    async def run(self, segments: Sequence[Segment]) -> AsyncIterator[float]:
+        """Yields the share that is done. Afterwards, `segments` holds those that have words."""
+        spoken = [segment for segment in segments if guards.has_speech(segment, self._tape)]
+        segments = await self._with_languages(spoken)
+        words: list[list[Word]] = [[] for _ in segments]
+        async for share in self._decode(segments, words):
+            yield share
+        await self._recover(segments, words)
+        self.segments = [self._finished(s, w) for s, w in zip(segments, words, strict=True) if w]
+
+    async def _with_languages(self, segments: list[Segment]) -> list[Segment]:
+        allowed = self._languages.codes or self._engine.recogniser.languages
+        unknown = [segment for segment in segments if segment.language is None]
+        if not unknown or len(allowed) == 1:
+            return [replace(s, language=s.language or allowed[0]) for s in segments]
+        names = self._engine.language_model.languages
+        columns = [column for column, name in enumerate(names) if name in allowed]
+        requests = [Slices.whole(self._tape.samples(s.start_sample, s.end_sample)) for s in unknown]
+        detected = (
+            names[columns[found.probabilities[0, columns].argmax()]]
+            for found in await self._engine.identify(requests)
+        )
+        chosen = dict(zip(unknown, detected, strict=True))
+        return [replace(s, language=s.language or chosen[s]) for s in segments]
+
+    async def _decode(
+        self, segments: Sequence[Segment], words: list[list[Word]], alone: Container[Segment] = ()
+    ) -> AsyncIterator[float]:
+        """Fills `words`, a list for each segment."""
+        windows = pack(segments, alone)
+        results = self._engine.recognise(
+            [
+                Request(w.samples(self._tape), w.language, PROMPT if w.language == "zh" else "")
+                for w in windows
+            ]
+        )
+        try:
+            for count, (window, result) in enumerate(zip(windows, results, strict=True), 1):
+                for index, word in window.unpack(await result):
+                    words[index].append(word)
+                yield count / len(windows)
+        finally:
+            for result in results:
+                result.cancel()
+        words[:] = [guards.believed(s, w, self._tape) for s, w in zip(segments, words, strict=True)]
+
+    async def _recover(self, segments: Sequence[Segment], words: list[list[Word]]) -> None:
+        """Decodes again the speech that got no words: it was skipped, or lay beyond a loop."""
+        missed = [
+            (index, Segment(span.start_sample, span.end_sample, segment.language))
+            for index, segment in enumerate(segments)
+            for span in guards.missed_speech(segment, words[index], self._tape)
+        ]
+        spans = [span for _, span in missed]
+        alone = {span for span in spans if guards.clear_frames(span, self._tape) >= WORTH_A_WINDOW}
+        found: list[list[Word]] = [[] for _ in missed]
+        async for _ in self._decode(spans, found, alone):
+            pass
+        for (index, span), second in zip(missed, found, strict=True):
+            kept = second if guards.certainty(second) >= guards.PLAUSIBLE else []
+            unclear = [
+                Word(left.start_sample, left.end_sample, UNCLEAR, str(span.language), 0.0)
+                for left in guards.missed_speech(span, kept, self._tape)
+            ]
+            words[index] = sorted([*words[index], *kept, *unclear], key=lambda w: w.start_sample)
+
+    def _finished(self, segment: Segment, words: list[Word]) -> Segment:
+        if segment.language in CHINESE:
+            words = polish_chinese(words, self._languages.script)
+        start, end = words[0].start_sample, max(word.end_sample for word in words)
+        return replace(segment, start_sample=start, end_sample=end, words=tuple(words))

@@ -1,0 +1,73 @@
+"""The result of transcribing one recording."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from switchscribe.core.audio import clock
+from switchscribe.core.languages import UNSPACED
+from switchscribe.core.segments import UNCLEAR, Gap, Segment, Span
+
+UNSURE = 0.6  # a lower mean word probability than this goes with very many errors
+
+
+@dataclass(frozen=True)
+class Transcript:
+    name: str  # of the recording, without folder or suffix
+    model: str
+    duration: float  # seconds
+    segments: tuple[Segment, ...]
+    gaps: tuple[Gap, ...] = ()
+    asked_languages: tuple[str, ...] = ()
+    damage: str | None = None  # what of the recording could not be read
+
+    @property
+    def languages(self) -> list[str]:
+        """Those asked for or, failing that, those found, the most spoken first."""
+        spoken: Counter[str] = Counter()
+        for segment in self.segments:
+            spoken.update({segment.language: segment.length} if segment.language else {})
+        return list(self.asked_languages) or [language for language, _ in spoken.most_common()]
+
+    @property
+    def text(self) -> str:
+        """The words alone, a turn to a line."""
+        return "\n".join(turn.text for turn in self.by_turn())
+
+    def by_turn(self) -> list[Segment]:
+        """The segments of each turn, joined into one."""
+        return [_joined(list(own)) for _, own in groupby(self.segments, lambda s: s.turn)]
+
+    @property
+    def doubts(self) -> list[str]:
+        """Reasons why a person should look at this transcript."""
+        words = [word for segment in self.segments for word in segment.words]
+        if not words:
+            return ["no speech was found"]
+        doubts = []
+        for language in dict.fromkeys(segment.suspected_language for segment in self.segments):
+            if language:
+                own = [s for s in self.segments if s.suspected_language == language]
+                doubts.append(f"{_extent(own)} seems to be in {language}, which was not allowed")
+        if unclear := [word for word in words if word.text == UNCLEAR]:
+            doubts.append(f"{_extent(unclear)} is {UNCLEAR}")
+        if (certainty := sum(word.probability for word in words) / len(words)) < UNSURE:
+            doubts.append(f"the words are unsure (mean probability {certainty:.2f})")
+        return doubts
+
+
+def _extent(spans: Sequence[Span]) -> str:
+    seconds = sum(span.end - span.start for span in spans)
+    return f"{seconds:.1f} s of speech, first at {clock(spans[0].start)},"
+
+
+def _joined(segments: list[Segment]) -> Segment:
+    first = segments[0]
+    spaced = first.language not in UNSPACED
+    words = tuple(
+        replace(word, spaced=True) if spaced and word is segment.words[0] else word
+        for segment in segments
+        for word in segment.words
+    )
+    return replace(first, end_sample=max(s.end_sample for s in segments), words=words)

@@ -1,0 +1,162 @@
+"""The runtime, with real `tiny` weights."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from support import TURNS, error_rate, turn_audio
+from switchscribe.core.errors import ModelError
+from switchscribe.core.segments import join_words
+from switchscribe.models.hub import model_folder
+from switchscribe.models.recogniser import Request, Slices
+from switchscribe.models.whisper import onednn
+from switchscribe.models.whisper.loading import choose_kernels, load_whisper
+
+
+def load(precision="float32", device="cpu", folder=None, static=None):
+    folder = folder or model_folder("tiny")
+    return load_whisper("tiny", folder, choose_kernels(device, precision), static)
+
+
+@pytest.fixture(scope="module")
+def exact():
+    return load()
+
+
+@pytest.fixture(scope="module")
+def requests(sample):
+    turns = [Request(turn_audio(sample, i), turn["language"]) for i, turn in enumerate(TURNS[:4])]
+    return [*turns, Request(sample[:400_000], "en", "Welcome to our meeting.")]
+
+
+@pytest.mark.parametrize("timestamps", [True, False])
+def test_float32_gives_the_greedy_tokens_of_transformers(exact, requests, timestamps):
+    transformers = pytest.importorskip("transformers")
+    folder = model_folder("tiny")
+    reference = transformers.WhisperForConditionalGeneration.from_pretrained(folder)
+    extractor = transformers.WhisperFeatureExtractor.from_pretrained(folder)
+    prompts = [exact.vocabulary.prompt(r.language, timestamps=timestamps) for r in requests]
+    decodes = exact.decode([request.samples for request in requests], prompts)
+    for request, prompt, decoded in zip(requests, prompts, decodes, strict=True):
+        features = extractor(request.samples, sampling_rate=16_000, return_tensors="pt")
+        (expected,) = reference.generate(
+            features.input_features,
+            language=request.language,
+            task="transcribe",
+            return_timestamps=timestamps,
+            force_unique_generate_call=True,
+        )
+        assert prompt + decoded.tokens == expected.tolist()
+
+
+def test_the_static_step_that_graphs_capture_gives_the_same_words(exact, requests):
+    static = load(static=True)
+    for batch in (requests, requests[:2]):  # the second meets what the first left in the buffers
+        for ours, expected in zip(static.recognise(batch), exact.recognise(batch), strict=True):
+            assert [(w.text, w.start) for w in ours] == [(w.text, w.start) for w in expected]
+
+
+def test_the_static_step_never_reads_a_value_back_from_the_device(requests):
+    """A CUDA graph cannot hold an operator that waits for the device."""
+    static = load(static=True)
+    static.recognise(requests[:2])
+    with torch.inference_mode(), torch.profiler.profile() as profile:
+        static.search._step(static.search._rows, 0)
+    operators = {event.key for event in profile.key_averages()}
+    assert "aten::bmm" in operators
+    assert not operators & {"aten::item", "aten::nonzero", "aten::masked_select"}
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("precision", ["float32", "bfloat16", "float16"])
+def test_cuda_gives_the_words_of_the_cpu(exact, requests, precision):
+    cuda = load(precision, "cuda")
+    found = [join_words(words) for words in cuda.recognise(requests[:4])]
+    expected = [join_words(words) for words in exact.recognise(requests[:4])]
+    assert cuda.search.graphs
+    assert error_rate(" ".join(expected), " ".join(found)) <= 0.1 * (precision != "float32")
+    slices = [Slices(requests[1].samples, [(0, 80), (50, 130)])]
+    assert np.allclose(*(m.identify(slices)[0].probabilities for m in (cuda, exact)), atol=0.1)
+
+
+@pytest.mark.parametrize("precision", ["float32", "auto"])
+def test_a_row_does_not_depend_on_its_batch_mates(requests, precision):
+    model = load(precision)
+    together = model.recognise(requests)
+    for request, words in zip(requests, together, strict=True):
+        (alone,) = model.recognise([request])
+        assert [(w.text, w.start, w.end) for w in alone] == [
+            (w.text, w.start, w.end) for w in words
+        ]
+
+
+def test_int8_stays_close_to_float32(exact, requests):
+    english = requests[::2][:2]
+    ours, expected = (m.recognise(english) for m in (load("auto"), exact))
+    assert error_rate(*(" ".join(map(join_words, rows)) for rows in (expected, ours))) == 0
+    probabilities = [[w.probability for words in rows for w in words] for rows in (ours, expected)]
+    assert np.abs(np.subtract(*probabilities)).mean() < 0.03
+
+
+def test_quantised_weights_are_cached_and_a_broken_cache_is_rebuilt(
+    tmp_path, monkeypatch, requests
+):
+    if onednn.int8_kernels() is None:
+        pytest.skip("this processor has no int8 path")
+    monkeypatch.setenv("SWITCHSCRIBE_CACHE", str(tmp_path))
+    expected = load("int8").recognise(requests[:1])
+    (cached,) = tmp_path.iterdir()
+    with monkeypatch.context() as patch:
+        patch.delattr(onednn.Int8Kernels, "quantise")
+        assert load("int8").recognise(requests[:1]) == expected
+    cached.write_bytes(b"rubbish")
+    assert load("int8").recognise(requests[:1]) == expected
+    assert cached.stat().st_size > 1e6
+
+
+def test_a_checkpoint_as_a_training_run_saves_it(tmp_path, exact, requests):
+    """Pickled shards, no tokenizer.json and no generation settings."""
+    source = model_folder("tiny")
+    for name in ("config.json", "vocab.json", "merges.txt", "added_tokens.json"):
+        shutil.copy(source / name, tmp_path)
+    weights = load_file(source / "model.safetensors")
+    places = {name: f"part{index % 2}.bin" for index, name in enumerate(weights)}
+    for part in set(places.values()):
+        torch.save({n: w for n, w in weights.items() if places[n] == part}, tmp_path / part)
+    (tmp_path / "pytorch_model.bin.index.json").write_text(json.dumps({"weight_map": places}))
+    (ours,), (expected,) = (m.recognise(requests[:1]) for m in (load(folder=tmp_path), exact))
+    assert join_words(ours) == join_words(expected)
+    assert np.median([abs(a.start - b.start) for a, b in zip(ours, expected, strict=True)]) < 0.15
+
+
+@pytest.mark.parametrize("broken", ["config.json", "model.safetensors", "tokenizer.json"])
+def test_a_broken_checkpoint_is_one_clear_error(tmp_path, broken):
+    for file in model_folder("tiny").iterdir():
+        if file.name != broken:
+            (tmp_path / file.name).symlink_to(file)
+    (tmp_path / broken).write_bytes(b"{rubbish")
+    with pytest.raises(ModelError, match="cannot load"):
+        load(folder=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "words"),
+    [
+        (
+            "en",
+            ' Well, it\'s 3.5 "state-of-the-art" - no?',
+            ["Well,", "it's", "3.5", '"state-of-the-art"', "- no?"],
+        ),
+        ("fr", " Ça va ? « Oui » !", ["Ça", "va ?", "« Oui » !"]),
+        ("es", " ¿Qué tal? ¡Bien!", ["¿Qué", "tal?", "¡Bien!"]),
+        ("vi", " Tiếng Việt", ["Tiếng", "Việt"]),
+        ("zh", "我们用transformers，翾。", ["我们", "用", "transformers，", "翾。"]),
+    ],
+)
+def test_tokens_become_words(exact, language, text, words):
+    spellings = exact.vocabulary.words(exact.vocabulary.encode(text), language)
+    assert [spelling.text for spelling in spellings] == words
