@@ -1,7 +1,8 @@
 """Stretches of time, and the words in them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from statistics import geometric_mean
 
 from switchscribe.core.audio import to_seconds
 
@@ -64,6 +65,11 @@ class Gap(Span):
     """Time for which there is no audio."""
 
     reason: str
+
+
+def certainty(words: Sequence[Word]) -> float:
+    """The geometric mean of their probabilities; zero for no words."""
+    return geometric_mean(word.probability + 1e-9 for word in words) if words else 0.0
 
 
 def join_words(words: Iterable[Word]) -> str:

@@ -74,6 +74,13 @@ class Engine:
             *self._scheduler.submit(model.identify, requests, model.batch_size, Priority.PREPARE)
         )
 
+    async def audition(self, requests: Sequence[Request]) -> list[list[Word]]:
+        """The words as the language model hears them."""
+        model = self.language_model
+        return await asyncio.gather(
+            *self._scheduler.submit(model.recognise, requests, model.batch_size, Priority.PREPARE)
+        )
+
     def recognise(self, requests: Sequence[Request]) -> list[asyncio.Future[list[Word]]]:
         model = self.recogniser
         return self._scheduler.submit(model.recognise, requests, model.batch_size, Priority.FILE)

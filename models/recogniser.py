@@ -51,8 +51,5 @@ class Identified:
     features: Floats  # (cells, width): how each CELL of the audio sounds to the model
 
 
-class LanguageModel(Protocol):
-    languages: Sequence[str]
-    batch_size: int
-
+class LanguageModel(Recogniser, Protocol):
     def identify(self, requests: Sequence[Slices]) -> list[Identified]: ...

@@ -4,58 +4,60 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from switchscribe.core.audio import WINDOW
+from switchscribe.core.audio import WINDOW, Floats, runs
 from switchscribe.models.engine import Engine
-from switchscribe.models.recogniser import Slices
+from switchscribe.models.recogniser import CELL, Slices
 from switchscribe.segmenters.evidence import Cells, Evidence
 from switchscribe.segmenters.labelling import switch_prices
 from switchscribe.segmenters.viterbi import viterbi
 
-FLOOR = 0.02
-CANDIDATES = 4  # the most that are tried in vain
-LEAST_GAIN = 15.0
+FLOOR = 0.02  # below this, one probability is as good as another
+NOMINEES = 6
+HEARINGS_IN_VAIN = 3  # each costs an encoder pass
+LEAST_GAIN = 5.0
 LEAST_SPEECH = 20  # cells
-CERTAINTY = 0.7
+LEAST_BELIEF = 0.5
+# The most belief that may remain in the known languages, after a full window and after a few
+# seconds. Among hours of speech, some few seconds always sound foreign, so these must leave no doubt.
+MOST_FOR_KNOWN = 0.3, 0.02
 
 
 async def discover(
-    cells: Cells, evidence: Evidence, engine: Engine, known: Sequence[int], possible: Sequence[int]
+    cells: Cells, evidence: Evidence, engine: Engine, known: Sequence[int]
 ) -> list[int]:
-    """The columns of the evidence, among `possible`, that are spoken besides those `known`.
+    """The columns of the evidence that are spoken besides those `known`.
 
     Slices only nominate a language: they stray to a neighbouring one, or follow an accent. The
     speech that it would win is then heard by itself, which is how Whisper was taught languages.
     """
     scores = np.log(np.exp(evidence.log_probabilities) + FLOOR) * cells.speech[:, None]
-    prices = switch_prices(cells)
-    spoken, untried, failures = list(known), sorted(set(possible) - set(known)), 0
-    while untried and failures < CANDIDATES:
-        best = scores[:, spoken].max(1) if spoken else np.log(FLOOR) * cells.speech
-        advantage = scores[:, untried] - best[:, None]
-        nominee = int(np.maximum(advantage, 0).sum(0).argmax())
-        untried.pop(nominee)
-        won, gain = viterbi(np.stack([np.zeros_like(best), advantage[:, nominee]], 1), prices)
-        claimed = won.astype(bool) if spoken or won.any() else np.ones(len(won), bool)
+    spoken, refused = list(known), set[int]()
+    while len(refused) < HEARINGS_IN_VAIN:
+        held = scores[:, spoken].max(1) if spoken else np.log(FLOOR) * cells.speech
+        leads = scores - held[:, None]
+        promise = np.square(leads.clip(min=0)).sum(0)
+        nominees = [c for c in np.argsort(-promise).tolist() if c not in {*spoken, *refused}]
+        claims = [(*_claim(cells, leads[:, column]), column) for column in nominees[:NOMINEES]]
+        gain, claimed, nominee = max(claims)
         if spoken and (gain < LEAST_GAIN or cells.speech[claimed].sum() < LEAST_SPEECH):
-            failures += 1
-            continue
-        (alone,) = await engine.identify([Slices.whole(cells.samples[claimed].ravel()[:WINDOW])])
-        verdict = max(possible, key=lambda column: alone.probabilities[0, column])
-        if DEBUG:
-            print(
-                "   nominee",
-                round(gain),
-                int(cells.speech[claimed].sum()),
-                engine.language_model.languages[verdict],
-                alone.probabilities[0, verdict].round(2),
-                [round(float(alone.probabilities[0, k]), 3) for k in spoken],
-            )
-        if not spoken or (verdict not in spoken and alone.probabilities[0, verdict] > CERTAINTY):
+            break
+        samples = cells.samples[claimed or slice(WINDOW // CELL)].ravel()
+        (alone,) = await engine.identify([Slices.whole(samples)])
+        beliefs = alone.probabilities[0]
+        verdict = int(beliefs.argmax())
+        limit = max(MOST_FOR_KNOWN[0] * (len(samples) / WINDOW) ** 2, MOST_FOR_KNOWN[1])
+        if beliefs[verdict] > LEAST_BELIEF and beliefs[spoken].sum() < limit:
             spoken.append(verdict)
-            untried = [column for column in untried if column != verdict]
+        elif not spoken:  # some language must come first, however unsure
+            spoken.append(max(nominees[:NOMINEES], key=beliefs.__getitem__))
         else:
-            failures += 1
+            refused.add(nominee)
     return spoken[len(known) :]
 
 
-DEBUG = False
+def _claim(cells: Cells, lead: Floats) -> tuple[float, list[int]]:
+    """What a language with this lead would gain, and the cells that best make its case."""
+    won, gain = viterbi(np.stack([np.zeros_like(lead), lead], 1), switch_prices(cells))
+    stretches = sorted(runs(won == 1), key=lambda run: -lead[run[0] : run[1]].sum())
+    claimed = [cell for start, end in stretches for cell in range(start, end)]
+    return gain, claimed[: WINDOW // CELL]

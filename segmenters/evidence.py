@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from switchscribe.core.audio import FRAME, WINDOW, Block, Floats, framed
+from switchscribe.core.audio import FRAME, WINDOW, Block, Floats, framed, smoothed
 from switchscribe.models.engine import Engine
 from switchscribe.models.recogniser import CELL, Slices
 from switchscribe.segmenters.pauses import near_speech, split_long
@@ -44,7 +44,8 @@ class Evidence:
 
 
 async def gather_evidence(cells: Cells, engine: Engine) -> Evidence:
-    windows = split_long(cells.harm, 0, len(cells.harm), WINDOW // CELL)
+    # Smoothing favours the long pauses between sentences, which are best heard whole.
+    windows = split_long(smoothed(cells.harm, 5), 0, len(cells.harm), WINDOW // CELL)
     requests = [Slices(cells.samples[a:b].ravel(), _slices(b - a)) for a, b in windows]
     logs, features = [], []
     for (start, end), found in zip(windows, await engine.identify(requests), strict=True):

@@ -13,7 +13,7 @@ from switchscribe.segmenters.viterbi import Labels, viterbi
 SWITCH_IN_PAUSE = 4.0
 SWITCH_IN_WORD = 40.0
 DOUBT = 0.005  # no single cell rules a language out
-WINDOW_BIAS = 0.5  # the share of a window's mean opinion that is taken out of each of its slices
+WINDOW_BIAS = 0.35  # the share of a window's mean opinion that is taken out of each of its slices
 ROUNDS = 8
 SLICE_WEIGHT = 0.5
 
@@ -22,8 +22,10 @@ def switch_prices(cells: Cells) -> Floats:
     return SWITCH_IN_PAUSE + (SWITCH_IN_WORD - SWITCH_IN_PAUSE) * cells.harm
 
 
-def label_cells(cells: Cells, evidence: Evidence, languages: Sequence[int]) -> Labels:
-    """For each cell, a place in `languages`, which are columns of the evidence."""
+def label_cells(
+    cells: Cells, evidence: Evidence, languages: Sequence[int]
+) -> tuple[Labels, Floats]:
+    """For each cell, a place in `languages`, which are columns of the evidence, and the scores."""
     speech, prices = cells.speech[:, None], switch_prices(cells)
     logs = evidence.log_probabilities[:, languages]
     for start, end in evidence.windows:
@@ -32,14 +34,15 @@ def label_cells(cells: Cells, evidence: Evidence, languages: Sequence[int]) -> L
     from_slices = _bounded(logs) * speech
     labels, _ = viterbi(from_slices, prices)
     if labels.min() == labels.max():
-        return labels
+        return labels, SLICE_WEIGHT * from_slices
     adaptation = Adaptation(evidence.features, cells.speech)
     for _ in range(ROUNDS):
         adapted = _bounded(adaptation.scores(labels, len(languages))) * speech
-        before, (labels, _) = labels, viterbi(SLICE_WEIGHT * from_slices + adapted, prices)
+        scores = SLICE_WEIGHT * from_slices + adapted
+        before, (labels, _) = labels, viterbi(scores, prices)
         if (labels == before).all():
             break
-    return labels
+    return labels, scores
 
 
 def _bounded(logs: Floats) -> Floats:

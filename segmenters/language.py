@@ -11,6 +11,7 @@ from switchscribe.core.audio import FRAME, Block, Floats, runs, to_frames
 from switchscribe.core.segments import Segment
 from switchscribe.models.engine import Engine
 from switchscribe.models.vad import SPEECH_OFF
+from switchscribe.segmenters.audition import reconsider_english
 from switchscribe.segmenters.discovery import discover
 from switchscribe.segmenters.evidence import Cells, gather_evidence
 from switchscribe.segmenters.horizons import horizons
@@ -53,8 +54,10 @@ async def _turns(
     cells = Cells.of(horizon, harm)
     evidence = await gather_evidence(cells, engine)
     columns = [names.index(language) for language in spoken]
-    columns += await discover(cells, evidence, engine, columns, range(len(names)))
-    labels = await asyncio.to_thread(label_cells, cells, evidence, columns)
+    columns += await discover(cells, evidence, engine, columns)
+    labels, scores = await asyncio.to_thread(label_cells, cells, evidence, columns)
+    heard = [names[column] for column in columns]
+    labels = await reconsider_english(cells, labels, scores, heard, engine)
 
     changes = (np.flatnonzero(np.diff(labels)) + 1).tolist()
     frames = pairwise([0, *cells.frame[changes].tolist(), len(harm)])
@@ -63,12 +66,11 @@ async def _turns(
     for (first, last), (start, end) in zip(
         pairwise([0, *changes, len(labels)]), frames, strict=True
     ):
-        heard = names[columns[labels[first]]]
-        if heard in allowed:
-            turns.append(_Turn(start, end, heard))
+        if (language := heard[labels[first]]) in allowed:
+            turns.append(_Turn(start, end, language))
         else:
             fit = cells.speech[first:last] @ evidence.log_probabilities[first:last, permitted]
-            turns.append(_Turn(start, end, names[permitted[fit.argmax()]], heard))
+            turns.append(_Turn(start, end, names[permitted[fit.argmax()]], language))
     return turns
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from switchscribe.core.audio import FRAME, runs, to_frames, to_samples
-from switchscribe.core.segments import Span, Word
+from switchscribe.core.segments import Span, Word, certainty
 from switchscribe.core.tape import Tape
 from switchscribe.models.vad import SPEECH_OFF, SPEECH_ON
 
@@ -19,7 +19,7 @@ CLEAR = 0.95  # a probability of speech that music and noise hardly ever hold
 LEAST_CLEAR = to_frames(0.3)
 LEAST_MISSED = to_frames(1.0)  # of clear speech between two words
 SURE = 0.6
-PLAUSIBLE = 0.3  # the least certainty of words that came only at the second try
+PLAUSIBLE = 0.3  # the least credit of words that came only at the second try
 
 
 def has_speech(span: Span, tape: Tape) -> bool:
@@ -30,16 +30,15 @@ def clear_frames(span: Span, tape: Tape) -> int:
     return int((tape.speech(span.start_sample, span.end_sample) > CLEAR).sum())
 
 
-def certainty(words: Sequence[Word]) -> float:
-    """Their mean probability. The first counts most: an invented phrase is unsure only there."""
-    logs = np.log([word.probability + 1e-9 for word in [*words[:1], *words[:1], *words]])
-    return float(np.exp(logs.mean())) if words else 0.0
+def credit(words: Sequence[Word]) -> float:
+    """Their certainty, with the first counting most: an invented phrase is unsure only there."""
+    return certainty([*words[:1], *words[:1], *words])
 
 
 def believed(segment: Span, words: Sequence[Word], tape: Tape) -> list[Word]:
     """Where the voice detector is in doubt too, unsure words are taken to be invented."""
     kept = supported(words, tape)
-    return kept if clear_frames(segment, tape) >= LEAST_CLEAR or certainty(kept) >= SURE else []
+    return kept if clear_frames(segment, tape) >= LEAST_CLEAR or credit(kept) >= SURE else []
 
 
 def supported(words: Sequence[Word], tape: Tape) -> list[Word]:

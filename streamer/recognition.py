@@ -82,7 +82,7 @@ class Recognition:
         async for _ in self._decode(spans, found, alone):
             pass
         for (index, span), second in zip(missed, found, strict=True):
-            kept = second if guards.certainty(second) >= guards.PLAUSIBLE else []
+            kept = second if guards.credit(second) >= guards.PLAUSIBLE else []
             unclear = [
                 Word(left.start_sample, left.end_sample, UNCLEAR, str(span.language), 0.0)
                 for left in guards.missed_speech(span, kept, self._tape)

@@ -1,6 +1,7 @@
 """A loaded Whisper, as a recogniser and as a language model."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 import torch
 from torch import Tensor
@@ -64,8 +65,11 @@ class Whisper:
                 len(batch),
                 self._static,
             )
-        for row, encoded in self._encode(batch):
-            self.search.hear(row, encoded)
+        # Neighbouring rows with the very same audio share one pass of the encoder.
+        groups = [list(rows) for _, rows in groupby(range(len(batch)), lambda row: id(batch[row]))]
+        for first, encoded in self._encode([batch[rows[0]] for rows in groups]):
+            own = groups[first : first + len(encoded)]
+            self.search.hear(own[0][0], encoded[[i for i, rows in enumerate(own) for _ in rows]])
         return self.search.decode(prompts)
 
     @torch.inference_mode()

@@ -30,7 +30,7 @@ def labelled(truth, told, voices):
     logs = np.log(np.where(np.eye(2)[told], 0.98, 0.02))
     cells = Cells(np.arange(count), np.zeros((count, 1)), np.ones(count), np.full(count, 0.5))
     windows = [(start, start + 300) for start in range(0, count, 300)]
-    return label_cells(cells, Evidence(logs, features, windows), [0, 1])
+    return label_cells(cells, Evidence(logs, features, windows), [0, 1])[0]
 
 
 def test_blurred_switches_are_sharpened_and_a_mislabelled_turn_is_put_right():
