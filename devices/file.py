@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack
 from tempfile import TemporaryFile
-from typing import BinaryIO, Self
+from typing import Any, BinaryIO, Self
 
 import av
 from av.container import InputContainer
@@ -108,7 +108,7 @@ class AudioFile:
         except (av.FFmpegError, OSError):
             self._faults.append(self._end_s)
 
-    def _decode(self, packet: "av.Packet[av.AudioStream]") -> list[av.AudioFrame]:
+    def _decode(self, packet: "av.Packet[Any]") -> list[av.AudioFrame]:
         try:
             return [frame for frame in self._stream.decode(packet) if frame.samples]
         except av.FFmpegError:

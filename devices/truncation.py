@@ -1,4 +1,4 @@
-"""Signs of a file that was cut short, in formats where FFmpeg reads up to the end without a word."""
+"""Signs that a file was cut short, in formats where FFmpeg does not say."""
 
 import os
 import struct

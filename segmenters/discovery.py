@@ -18,7 +18,7 @@ LEAST_GAIN = 5.0
 LEAST_SPEECH = 20  # cells
 LEAST_BELIEF = 0.5
 # The most belief that may remain in the known languages, after a full window and after a few
-# seconds. Among hours of speech, some few seconds always sound foreign, so these must leave no doubt.
+# seconds. In hours of speech a few seconds always sound foreign, so those must leave no doubt.
 MOST_FOR_KNOWN = 0.3, 0.02
 
 

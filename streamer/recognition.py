@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from switchscribe import guards
 from switchscribe.chinese import PROMPT, polish_chinese
-from switchscribe.core.audio import to_frames
+from switchscribe.core.audio import to_frames, to_samples
 from switchscribe.core.languages import CHINESE, Languages
 from switchscribe.core.segments import UNCLEAR, Segment, Word
 from switchscribe.core.tape import Tape
@@ -13,7 +13,9 @@ from switchscribe.models.engine import Engine
 from switchscribe.models.recogniser import Request, Slices
 from switchscribe.packing import pack
 
-WORTH_A_WINDOW = to_frames(2)  # of missed speech; less is mostly "um" or laughter, and shares one
+# Missed speech gets a window to itself, which costs as much as 30 s do. The rest shares windows:
+WORTH_A_WINDOW = to_frames(2)  # what is shorter than this, mostly "um" and laughter,
+SPEECH_A_RETRY = to_samples(150)  # and what exceeds two stretches and one more for each of these
 
 
 class Recognition:
@@ -77,7 +79,10 @@ class Recognition:
             for span in guards.missed_speech(segment, words[index], self._tape)
         ]
         spans = [span for _, span in missed]
-        alone = {span for span in spans if guards.clear_frames(span, self._tape) >= WORTH_A_WINDOW}
+        sizes = {span: guards.clear_frames(span, self._tape) for span in spans}
+        largest = sorted(sizes, key=sizes.__getitem__, reverse=True)
+        affordable = largest[: 2 + sum(segment.length for segment in segments) // SPEECH_A_RETRY]
+        alone = {span for span in affordable if sizes[span] >= WORTH_A_WINDOW}
         found: list[list[Word]] = [[] for _ in missed]
         async for _ in self._decode(spans, found, alone):
             pass

@@ -8,6 +8,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
 from switchscribe.core.errors import ModelError, SwitchscribeError, UsageError, first_line
+from switchscribe.models.allocator import keep_freed_memory
 from switchscribe.models.cache import building, cache_path
 from switchscribe.models.whisper.checkpoint import Checkpoint
 from switchscribe.models.whisper.kernels import Kernels, Weights
@@ -41,6 +42,8 @@ def choose_kernels(device: str, precision: str) -> Kernels:
 
 
 def load_whisper(name: str, folder: Path, kernels: Kernels, static: bool | None = None) -> Whisper:
+    if kernels.device.type == "cpu":
+        keep_freed_memory()
     try:
         checkpoint = Checkpoint.read(folder)
         if isinstance(kernels, Int8Kernels):

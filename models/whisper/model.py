@@ -77,7 +77,9 @@ class Whisper:
         results: list[Identified] = []
         for row, encoded in self._encode([levelled(request.samples) for request in requests]):
             slices = [request.frames for request in requests[row : row + len(encoded)]]
-            features = encoded.unflatten(1, (-1, CELL // FRAME)).mean(2).float().cpu().numpy()
+            features = (
+                torch.unflatten(encoded, 1, (-1, CELL // FRAME)).mean(2).float().cpu().numpy()
+            )
             results += map(Identified, self._languages(encoded, slices), features)
         return results
 

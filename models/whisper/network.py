@@ -127,7 +127,7 @@ class Decoder:
 
 
 def _split(x: Tensor) -> Tensor:
-    return x.unflatten(-1, (-1, HEAD_SIZE)).transpose(1, 2)
+    return x.view(*x.shape[:-1], -1, HEAD_SIZE).transpose(1, 2)
 
 
 def _merge(x: Tensor) -> Tensor:

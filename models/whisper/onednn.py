@@ -25,7 +25,7 @@ def _hadamard(dtype: torch.dtype) -> Tensor:
     matrix = torch.ones(1, 1)
     while len(matrix) < BLOCK:
         matrix = torch.kron(torch.tensor([[1.0, 1.0], [1.0, -1.0]]), matrix)
-    return (matrix / BLOCK**0.5).to(dtype)
+    return matrix.div(BLOCK**0.5).to(dtype)
 
 
 def _to_int8(x: Tensor, levels: int) -> tuple[Tensor, Tensor]:
