@@ -61,7 +61,7 @@ class Race:
         """Downloads and quantising happen once on a machine, so neither side is timed on them."""
         engine = Engine(self._model, device=self._device)
         if len(self._languages) != 1:
-            _ = engine.language_model
+            engine.identified_languages(self._languages)
 
     def _time(self, runner: str, environment: dict[str, str]) -> Run:
         with TemporaryDirectory() as output:

@@ -1,4 +1,4 @@
-"""What `transcribe` tells the user on standard error."""
+"""What `transcribe` shows the user."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -11,8 +11,20 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from switchscribe.batch import Batch
+from switchscribe.core.errors import OutputError, first_line
 
 console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+
+
+def print_result(text: str) -> None:
+    """To standard output, in UTF-8 whatever the locale."""
+    try:
+        with open(1, "w", encoding="utf-8", errors="replace", closefd=False) as output:
+            output.write(text)
+    except BrokenPipeError:
+        pass  # the reader, such as `head`, has all it wants
+    except OSError as error:
+        raise OutputError(f"cannot write to standard output: {first_line(error)}") from error
 
 
 def say(line: str) -> None:

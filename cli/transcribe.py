@@ -1,12 +1,12 @@
 """`switchscribe transcribe`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from switchscribe.cli import options
+from switchscribe.models.hub import DEFAULT_LANGUAGE_MODEL
 
 
 def transcribe(
@@ -41,7 +41,7 @@ def transcribe(
         Path | None, Option(metavar="FILE", help="A SegLST reference, whose cuts oracle uses.")
     ] = None,
     speakers: Annotated[str, Option(metavar="off", help="Speaker labels.")] = "off",
-    language_model: options.LanguageModel = "small",
+    language_model: options.LanguageModel = DEFAULT_LANGUAGE_MODEL,
     backend: options.Backend = None,
     device: options.Device = "auto",
     precision: options.Precision = "auto",
@@ -50,7 +50,7 @@ def transcribe(
     import asyncio
 
     from switchscribe.batch import Batch
-    from switchscribe.cli.report import progress_bar, report, say
+    from switchscribe.cli.report import print_result, progress_bar, report, say
     from switchscribe.core.languages import Languages
     from switchscribe.formats import parse_formats
     from switchscribe.jobs import plan, prepare_folder
@@ -76,8 +76,8 @@ def transcribe(
         say(f"model: {engine.recogniser.name} ({engine.recogniser.setup})")
         with progress_bar(batch.total_s) as advance:
             asyncio.run(batch.run(engine, advance))
-    sys.stdout.buffer.write(batch.printable.encode(errors="replace"))
-    sys.stdout.buffer.flush()
+    if batch.printable:
+        print_result(batch.printable)
     report(batch)
     if any(outcome.failure for outcome in batch.outcomes):
         raise Exit(1)

@@ -56,11 +56,10 @@ def runs(mask: NDArray[np.bool_]) -> list[tuple[int, int]]:
 
 @dataclass(frozen=True)
 class Block:
-    """A stretch of one track. Its start is on the source's clock, so a hole stays a hole."""
+    """A stretch of audio. Its start is on the source's clock, so a hole stays a hole."""
 
     start_sample: int
     samples: Samples
-    track: int = 0
     # The probability of speech in each frame. Sources leave it empty, and the pipeline adds it.
     speech: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
 

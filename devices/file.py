@@ -1,5 +1,6 @@
 """Audio from any file that PyAV reads, decoded block by block."""
 
+import math
 import os
 import shutil
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ from av.container import InputContainer
 from switchscribe.core.audio import Block, clock
 from switchscribe.core.errors import InputError, first_line
 from switchscribe.devices.conversion import Run, format_of
-from switchscribe.devices.truncation import ends_early
+from switchscribe.devices.truncation import missing_bytes
 
 Source = str | os.PathLike[str] | BinaryIO
 
@@ -52,6 +53,7 @@ class AudioFile:
                 raise InputError(f"{self.name} has no audio track that can be decoded")
             default = av.stream.Disposition.default
             self._stream = next((s for s in streams if s.disposition & default), streams[0])
+            self.audio_tracks = len(streams)
             self._origin_s = (self._container.start_time or 0) / av.time_base
             self._resources = stack.pop_all()
 
@@ -63,9 +65,10 @@ class AudioFile:
         self._size = file.seek(0, os.SEEK_END)
         if not self._size:
             raise InputError(f"{self.name} is empty")
-        self._ends_early = ends_early(file)
+        self._missing_bytes = missing_bytes(file)
         file.seek(0)
-        return av.open(_Nameless(file), "r", container_options=SEALED, metadata_errors="replace")
+        options = SEALED | ({"ignore_length": "1"} if self._missing_bytes < 0 else {})
+        return av.open(_Nameless(file), "r", container_options=options, metadata_errors="replace")
 
     def __enter__(self) -> Self:
         return self
@@ -117,25 +120,27 @@ class AudioFile:
             return []
 
     def _describe_damage(self) -> str | None:
-        if self._is_cut_short() or (self._faults and self._faults[-1] == self._end_s):
+        stated_s = self._stated_duration()
+        reached_s = max(self._last_packet_s, self._end_s)
+        if self._end_s > (self.duration or math.inf) - SHORTFALL_S:  # what follows is padding
+            self._faults = [fault for fault in self._faults if fault < self._end_s]
+        if (
+            self._missing_bytes > 0
+            or (stated_s and reached_s < stated_s - SHORTFALL_S)
+            or self._end_s in self._faults
+        ):
             return f"damaged or cut short: the audio stops at {clock(self._end_s)}"
-        if self._faults:
-            return f"damaged: audio is missing at {clock(self._faults[0])}" + (
-                f" and in later places up to {clock(self._faults[-1])}"
-                if self._faults[-1] > self._faults[0] + 1
-                else ""
-            )
-        return None
+        if not self._faults:
+            return None
+        first, last = self._faults[0], self._faults[-1]
+        more = f" and in later places up to {clock(last)}" if last > first + 1 else ""
+        return f"damaged: audio is missing at {clock(first)}{more}"
 
-    def _is_cut_short(self) -> bool:
-        """Whether the header promises more than the file holds."""
-        if self._ends_early:
-            return True
-        duration = self.duration or 0
-        guessed = self._container.format.name in UNTIMED_FORMATS and (
-            duration * (self._stream.bit_rate or 0) / 8 <= self._size
-        )
-        return not guessed and max(self._last_packet_s, self._end_s) < duration - SHORTFALL_S
+    def _stated_duration(self) -> float | None:
+        """Not the one that FFmpeg guesses from the file's size and its first frames."""
+        size = (self.duration or 0) * (self._stream.bit_rate or 0) / 8
+        bare = self._container.format.name in UNTIMED_FORMATS
+        return None if bare and size <= 1.001 * self._size else self.duration
 
 
 class _Nameless:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 from switchscribe.core.audio import Floats, Samples
 from switchscribe.core.errors import UsageError
 from switchscribe.core.segments import Word
-from switchscribe.models.hub import model_folder, model_name
+from switchscribe.models.hub import DEFAULT_LANGUAGE_MODEL, model_folder, model_name
 from switchscribe.models.recogniser import Identified, LanguageModel, Recogniser, Request, Slices
 from switchscribe.models.scheduler import Priority, Scheduler
 from switchscribe.models.vad import VoiceDetector, VoiceState
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
 Backend = Literal["torch", "faster-whisper"]
 Device = Literal["auto", "cpu", "cuda"]
 Precision = Literal["auto", "int8", "bfloat16", "float16", "float32"]
-
-DEFAULT_LANGUAGE_MODEL = "small"  # large-v3-turbo is poor at short slices, and so is base in a room
 
 
 class Engine:
@@ -62,13 +60,26 @@ class Engine:
             raise UsageError(f"{model.name} knows only English, so it cannot tell languages apart")
         return model
 
+    def identified_languages(self, allowed: Sequence[str]) -> list[str]:
+        """What each probability from `identify` stands for, where these languages are allowed."""
+        model = self.language_model
+        # Before large-v3, Whisper takes Cantonese for Chinese.
+        stand_in = "yue" in allowed and "yue" not in model.languages and "zh" not in allowed
+        names = ["yue" if stand_in and name == "zh" else name for name in model.languages]
+        if lacking := [code for code in allowed if code not in names]:
+            raise UsageError(
+                f"the language model {model.name} cannot tell {', '.join(lacking)} from the other "
+                "languages; add --language-model large-v3"
+            )
+        return names
+
     async def speech(self, samples: Samples, state: VoiceState) -> tuple[Floats, VoiceState]:
         """The probability of speech in each frame, and the state for the stream's next call."""
         work = self._voice.detect
         return await self._voice_scheduler.submit(work, [(samples, state)], 1, Priority.PREPARE)[0]
 
     async def identify(self, requests: Sequence[Slices]) -> list[Identified]:
-        """Probabilities are in the order of `language_model.languages`."""
+        """Probabilities are in the order of `identified_languages`."""
         model = self.language_model
         return await asyncio.gather(
             *self._scheduler.submit(model.identify, requests, model.batch_size, Priority.PREPARE)

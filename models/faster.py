@@ -65,8 +65,9 @@ class FasterWhisper:
     def recognise(self, requests: Sequence[Request]) -> list[list[Word]]:
         # CTranslate2 wants the prompts of a batch to be equally long.
         results: dict[int, list[Word]] = {}
-        for prompt in {request.prompt for request in requests}:
-            indices = [i for i, request in enumerate(requests) if request.prompt == prompt]
+        kinds = [(request.prompt, request.second_try) for request in requests]
+        for kind in set(kinds):
+            indices = [index for index, own in enumerate(kinds) if own == kind]
             results.update(
                 zip(indices, self._recognise([requests[i] for i in indices]), strict=True)
             )
@@ -77,7 +78,7 @@ class FasterWhisper:
         padded = [np.pad(r.samples, (0, WINDOW - len(r.samples))) for r in requests]
         features = [self._whisper.feature_extractor(p)[:, : WINDOW // HOP] for p in padded]
         encoded = self._whisper.encode(np.stack(features))
-        prompts = [vocabulary.prompt(request.language, request.prompt) for request in requests]
+        prompts = [vocabulary.prompt_for(request) for request in requests]
         decodes = []
         for result in network.generate(encoded, prompts, beam_size=1):
             tokens = result.sequences_ids[0]

@@ -7,6 +7,7 @@ from pathlib import Path
 from switchscribe.core.errors import ModelError, first_line
 
 DEFAULT_MODEL = "large-v3-turbo"
+DEFAULT_LANGUAGE_MODEL = "small"  # large-v3-turbo is poor at short slices, and so is base in a room
 SIZES = (
     *(size + suffix for size in ("tiny", "base", "small", "medium") for suffix in ("", ".en")),
     "large-v2",

@@ -17,6 +17,7 @@ class Request:
     samples: Samples
     language: str
     prompt: str = ""  # text that the recogniser takes to have come before
+    second_try: bool = False  # the usual way of decoding gave no words for this audio
 
 
 class Recogniser(Protocol):

@@ -8,43 +8,53 @@ whole phrase in the other language, that is the phrase's language.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from itertools import pairwise
 
 import numpy as np
 
 from switchscribe.core.audio import WINDOW, Floats, levelled
-from switchscribe.core.segments import Word, certainty
+from switchscribe.core.segments import Word, certainty, join_words
 from switchscribe.models.engine import Engine
 from switchscribe.models.recogniser import CELL, Request
+from switchscribe.models.vad import SPEECH_ON
 from switchscribe.segmenters.evidence import Cells
 from switchscribe.segmenters.viterbi import Labels
 
 PAUSE = 0.12  # a phrase ends where a cut does less harm than this
-SURE_MARGIN = 5.0  # a lead of English, per cell, that needs no second opinion
+NEAR = 8  # cells: the pause between two phrases, as far as it is kept
+WEAK_LEAD, SURE_LEAD = 4.0, 6.5  # of English, in score per cell
 SHORTEST_PHRASE = 15  # cells of speech; in fewer, a decode says nothing of the language
 LONGEST_ENGLISH = 80
 FLUENT = 0.65
+SAME_TEXT = 0.85
 CELLS_AN_AUDITION = 300  # each costs an encoder pass, so there is at most one in 30 s,
 FREE_AUDITIONS = 3  # besides these
 
 
 @dataclass(frozen=True, order=True)
 class _Doubt:
-    margin: float
+    support: float  # the lead of English in the slices that favour it least
     start: int
     end: int
     host: int  # the label that the phrase would have instead
 
 
 async def reconsider_english(
-    cells: Cells, labels: Labels, scores: Floats, languages: Sequence[str], engine: Engine
+    cells: Cells,
+    labels: Labels,
+    scores: Floats,
+    slices: Floats,
+    languages: Sequence[str],
+    engine: Engine,
 ) -> Labels:
-    """`labels` are places in `languages`, and `scores` is what they were chosen by."""
+    """`labels` are places in `languages`, chosen by `scores`; `slices` is the evidence alone."""
     if "en" not in languages or len(languages) < 2:
         return labels
+    languages = ["zh" if code == "yue" else code for code in languages]  # as `small` knows it
     english = languages.index("en")
     budget = FREE_AUDITIONS + len(labels) // CELLS_AN_AUDITION
-    doubts = sorted(_doubts(cells, labels, scores, english))[:budget]
+    doubts = sorted(_doubts(cells, labels, scores, slices, english))[:budget]
     requests = []
     for doubt in doubts:
         samples = levelled(cells.samples[doubt.start : doubt.end].ravel())
@@ -54,36 +64,43 @@ async def reconsider_english(
     for doubt, as_host, as_english in zip(doubts, decodes[::2], decodes[1::2], strict=True):
         phrase = slice(doubt.start, doubt.end)
         disputed = cells.speech[phrase] * (labels[phrase] == english)
-        if certainty(as_host) > certainty(as_english) and _is_fluent(as_host, disputed):
+        if (
+            certainty(as_host) > certainty(as_english)
+            and _is_fluent(as_host, disputed)
+            and not _is_echo(as_host, as_english)
+        ):
             labels[phrase][labels[phrase] == english] = doubt.host
     return labels
 
 
-def _doubts(cells: Cells, labels: Labels, scores: Floats, english: int) -> Iterator[_Doubt]:
-    """Phrases with weakly supported English in them, at a switch or at an end of the horizon."""
-    pauses = np.flatnonzero(cells.harm < PAUSE).tolist()
-    edges = sorted({0, *pauses, len(labels)})
-    phrases = [(a, b) for a, b in pairwise(edges) if cells.speech[a:b].sum() >= 2]
-    for index, (start, end) in enumerate(phrases):
-        weights = cells.speech[start:end] * (labels[start:end] == english)
+def _doubts(
+    cells: Cells, labels: Labels, scores: Floats, slices: Floats, english: int
+) -> Iterator[_Doubt]:
+    """Phrases whose English is weak and beside a switch, or that the slices dispute in good part."""
+    edges = sorted({0, *np.flatnonzero(cells.harm < PAUSE).tolist(), len(labels)})
+    for start, end in pairwise(edges):
+        spoken = cells.speech[start:end] > SPEECH_ON
+        own = start + np.flatnonzero(spoken & (labels[start:end] == english))
         if (
-            not 2 <= weights.sum() <= LONGEST_ENGLISH
-            or cells.speech[start:end].sum() < SHORTEST_PHRASE
+            not 2 <= len(own) <= LONGEST_ENGLISH
+            or spoken.sum() < SHORTEST_PHRASE
             or end - start > WINDOW // CELL
-        ):
-            continue
-        inside = 0 < index < len(phrases) - 1
-        if (
-            inside
-            and (labels[phrases[index - 1][1] - 1 : phrases[index + 1][0] + 1] == english).all()
         ):
             continue
         rivals = scores[start:end].sum(0)
         rivals[english] = -np.inf
         host = int(rivals.argmax())
-        lead = scores[start:end, english] - scores[start:end, host]
-        if (margin := float(lead @ (weights > 0) / weights.sum())) < SURE_MARGIN:
-            yield _Doubt(margin, start, end, host)
+        lead = (scores[own, english] - scores[own, host]).mean()
+        support = float(np.percentile(slices[own, english] - slices[own, host], 25))
+        at_switch = (labels[max(start - NEAR, 0) : end + NEAR] != english).any()
+        if (at_switch and lead < WEAK_LEAD) or (support < 0 and lead < SURE_LEAD):
+            yield _Doubt(support, start, end, host)
+
+
+def _is_echo(words: Sequence[Word], english: Sequence[Word]) -> bool:
+    """Asked for another language, Whisper often just writes the English down."""
+    spelled = (join_words(decode).lower() for decode in (words, english))
+    return SequenceMatcher(None, *spelled, autojunk=False).ratio() > SAME_TEXT
 
 
 def _is_fluent(words: Sequence[Word], disputed: Floats) -> bool:

@@ -42,22 +42,28 @@ async def language_segmenter(
         if len(allowed) == 1 or not near_speech(horizon.speech).any():
             turns = [_Turn(0, len(harm), allowed[0])]
         else:
-            turns = await _turns(horizon, harm, engine, allowed, spoken)
+            names = engine.identified_languages(languages)
+            turns = await _turns(horizon, harm, engine, names, allowed, spoken)
             spoken = list(dict.fromkeys([*spoken, *(turn.language for turn in turns)]))
         yield Cuts(list(_segments(horizon, harm, turns)), horizon.end_sample)
 
 
 async def _turns(
-    horizon: Block, harm: Floats, engine: Engine, allowed: Sequence[str], spoken: Sequence[str]
+    horizon: Block,
+    harm: Floats,
+    engine: Engine,
+    names: Sequence[str],
+    allowed: Sequence[str],
+    spoken: Sequence[str],
 ) -> list[_Turn]:
-    names = engine.language_model.languages
     cells = Cells.of(horizon, harm)
     evidence = await gather_evidence(cells, engine)
     columns = [names.index(language) for language in spoken]
     columns += await discover(cells, evidence, engine, columns)
     labels, scores = await asyncio.to_thread(label_cells, cells, evidence, columns)
     heard = [names[column] for column in columns]
-    labels = await reconsider_english(cells, labels, scores, heard, engine)
+    slices = evidence.log_probabilities[:, columns]
+    labels = await reconsider_english(cells, labels, scores, slices, heard, engine)
 
     changes = (np.flatnonzero(np.diff(labels)) + 1).tolist()
     frames = pairwise([0, *cells.frame[changes].tolist(), len(harm)])

@@ -38,13 +38,13 @@ class OracleSegmenter:
             settled = min(waiting[0].start_sample, tape.end_sample) if waiting else tape.end_sample
             yield Cuts(_within_limit(ready, tape), settled)
             tape.forget(settled)
-        if waiting and waiting[-1].start_sample >= tape.end_sample:
+        if self._segments and self._segments[0].start_sample >= tape.end_sample:
             raise InputError(
-                f"a segment starts at {clock(waiting[-1].start)}, after the audio has ended; "
+                f"the segments start at {clock(waiting[0].start)}, after the audio has ended; "
                 "check that the segments belong to this recording and are in seconds"
             )
         last = [replace(s, end_sample=min(s.end_sample, tape.end_sample)) for s in waiting]
-        yield Cuts(_within_limit(last, tape), tape.end_sample)
+        yield Cuts(_within_limit((s for s in last if s.length > 0), tape), tape.end_sample)
 
 
 def _within_limit(segments: Iterable[Segment], tape: Tape) -> list[Segment]:

@@ -12,7 +12,8 @@ from typing import Any, TypeVar
 from switchscribe.core.languages import Languages
 from switchscribe.devices.file import AudioFile, Source
 from switchscribe.files import transcribe_file
-from switchscribe.models.engine import DEFAULT_LANGUAGE_MODEL, Backend, Device, Engine, Precision
+from switchscribe.models.engine import Backend, Device, Engine, Precision
+from switchscribe.models.hub import DEFAULT_LANGUAGE_MODEL
 from switchscribe.settings import Settings
 from switchscribe.transcript import Transcript
 

@@ -1,6 +1,7 @@
 """Runs jobs on one engine, enough of them at a time to fill its batches."""
 
 import asyncio
+import math
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -58,7 +59,7 @@ class Batch:
                     done, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
                     running = {task: load for task, load in running.items() if task not in done}
                 task = tasks.create_task(self._run(job, seconds, engine, advance))
-                running[task] = max(seconds, WINDOW_S)
+                running[task] = max(seconds or math.inf, WINDOW_S)  # unknown may be long
 
     def _probe(self, job: Job) -> float:
         self._segmenter(job)

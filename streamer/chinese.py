@@ -12,7 +12,7 @@ from switchscribe.core.languages import ChineseScript
 from switchscribe.core.segments import UNCLEAR, Word
 
 PROMPT = "你好，我们开始吧。"  # Whisper goes on in the style that it is given
-CONVERSIONS = {"simplified": "t2s", "traditional": "s2t", "taiwan": "s2tw"}
+CONVERSIONS = {"traditional": "s2t", "taiwan": "s2tw"}
 FULL_WIDTH = str.maketrans(",.?!:;", "，。？！：；")
 HAN = "\u3400-\u9fff\U00020000-\U0003ffff"
 MARKS = "，。？！：；、…"
@@ -55,10 +55,17 @@ def _converted(words: list[Word], script: ChineseScript) -> list[Word]:
 
 
 def in_script(text: str, script: ChineseScript) -> str:
-    simplified: str = _converter("simplified").convert(text)
-    return simplified if script == "simplified" else _converter(script).convert(simplified)
+    # Whisper mixes in Taiwan's forms, such as 看著 for 看着, which only this detour catches.
+    simplified: str = (
+        _converter("tw2s").convert(_converter("s2t").convert(text)).replace("妳", "你")
+    )
+    return (
+        simplified
+        if script == "simplified"
+        else _converter(CONVERSIONS[script]).convert(simplified)
+    )
 
 
 @cache
-def _converter(script: ChineseScript) -> opencc.OpenCC:
-    return opencc.OpenCC(CONVERSIONS[script])
+def _converter(conversion: str) -> opencc.OpenCC:
+    return opencc.OpenCC(conversion)

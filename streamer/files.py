@@ -46,6 +46,7 @@ async def transcribe_file(
         gaps=tuple(gaps),
         asked_languages=languages.codes,
         damage=audio.damage,
+        audio_tracks=audio.audio_tracks,
     )
 
 

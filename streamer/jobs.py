@@ -58,14 +58,14 @@ def plan(
                 )
         if source == STANDARD_INPUT and not overwrite and any(map(Path.exists, outputs.values())):
             raise UsageError(f"{folder} holds a transcript of standard input; add --overwrite")
-        kept = [path for path in outputs.values() if path.exists() and not overwrite]
+        kept = [path for path in outputs.values() if os.path.exists(path) and not overwrite]
         wanted = {format: path for format, path in outputs.items() if path not in kept}
         jobs.append(Job(source, wanted, any(_is_newer(source, path) for path in kept)))
     return jobs
 
 
 def _is_newer(source: Path, output: Path) -> bool:
-    return source.exists() and source.stat().st_mtime > output.stat().st_mtime
+    return os.path.exists(source) and source.stat().st_mtime > output.stat().st_mtime
 
 
 def _identity(path: Path) -> str:
@@ -75,7 +75,7 @@ def _identity(path: Path) -> str:
 def _find(inputs: Sequence[Path]) -> Iterator[tuple[Path, Path]]:
     """Each recording, and its place under the output folder."""
     for given in inputs:
-        if not given.is_dir():
+        if not os.path.isdir(given):
             yield given, Path("stdin" if given == STANDARD_INPUT else given.name)
             continue
         recordings = sorted(_walk(given))

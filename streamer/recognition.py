@@ -13,6 +13,8 @@ from switchscribe.models.engine import Engine
 from switchscribe.models.recogniser import Request, Slices
 from switchscribe.packing import pack
 
+PROMPTS = {"zh": PROMPT}
+
 # Missed speech gets a window to itself, which costs as much as 30 s do. The rest shares windows:
 WORTH_A_WINDOW = to_frames(2)  # what is shorter than this, mostly "um" and laughter,
 SPEECH_A_RETRY = to_samples(150)  # and what exceeds two stretches and one more for each of these
@@ -40,7 +42,7 @@ class Recognition:
         unknown = [segment for segment in segments if segment.language is None]
         if not unknown or len(allowed) == 1:
             return [replace(s, language=s.language or allowed[0]) for s in segments]
-        names = self._engine.language_model.languages
+        names = self._engine.identified_languages(self._languages.codes)
         columns = [column for column, name in enumerate(names) if name in allowed]
         requests = [Slices.whole(self._tape.samples(s.start_sample, s.end_sample)) for s in unknown]
         detected = (
@@ -51,13 +53,17 @@ class Recognition:
         return [replace(s, language=s.language or chosen[s]) for s in segments]
 
     async def _decode(
-        self, segments: Sequence[Segment], words: list[list[Word]], alone: Container[Segment] = ()
+        self,
+        segments: Sequence[Segment],
+        words: list[list[Word]],
+        alone: Container[Segment] = (),
+        second_try: bool = False,
     ) -> AsyncIterator[float]:
         """Fills `words`, a list for each segment."""
         windows = pack(segments, alone)
         results = self._engine.recognise(
             [
-                Request(w.samples(self._tape), w.language, PROMPT if w.language == "zh" else "")
+                Request(w.samples(self._tape), w.language, PROMPTS.get(w.language, ""), second_try)
                 for w in windows
             ]
         )
@@ -84,7 +90,7 @@ class Recognition:
         affordable = largest[: 2 + sum(segment.length for segment in segments) // SPEECH_A_RETRY]
         alone = {span for span in affordable if sizes[span] >= WORTH_A_WINDOW}
         found: list[list[Word]] = [[] for _ in missed]
-        async for _ in self._decode(spans, found, alone):
+        async for _ in self._decode(spans, found, alone, second_try=True):
             pass
         for (index, span), second in zip(missed, found, strict=True):
             kept = second if guards.credit(second) >= guards.PLAUSIBLE else []

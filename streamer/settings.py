@@ -45,4 +45,4 @@ class Settings:
         """Load and check all that will be needed, so that a fault shows before the work starts."""
         check_languages(self.languages, engine)
         if not self.segments and len(self.languages.codes or engine.recogniser.languages) > 1:
-            _ = engine.language_model
+            engine.identified_languages(self.languages.codes)

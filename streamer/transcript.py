@@ -21,6 +21,7 @@ class Transcript:
     gaps: tuple[Gap, ...] = ()
     asked_languages: tuple[str, ...] = ()
     damage: str | None = None  # what of the recording could not be read
+    audio_tracks: int = 1  # in the recording; only one is transcribed
 
     @property
     def languages(self) -> list[str]:
@@ -43,9 +44,10 @@ class Transcript:
     def doubts(self) -> list[str]:
         """Reasons why a person should look at this transcript."""
         words = [word for segment in self.segments for word in segment.words]
+        several = self.audio_tracks > 1
+        doubts = [f"only the main one of {self.audio_tracks} audio tracks was read"] * several
         if not words:
-            return ["no speech was found"]
-        doubts = []
+            return [*doubts, "no speech was found"]
         for language in dict.fromkeys(segment.suspected_language for segment in self.segments):
             if language:
                 own = [s for s in self.segments if s.suspected_language == language]

@@ -13,6 +13,7 @@ from switchscribe.core.segments import Word
 from switchscribe.models.whisper.search import Decoded
 from switchscribe.models.whisper.vocabulary import Vocabulary
 
+NOISE = 1e-3  # attention below this says nothing, so skipped speech pulls at no token
 SMOOTHING = 3  # frames
 REACH = 25  # frames that a word may extend past the attention of its outermost tokens
 
@@ -46,7 +47,7 @@ def timed_words(decoded: Decoded, vocabulary: Vocabulary, language: str, length:
 def _fit(attention: Tensor) -> Floats:
     """(tokens, frames): how much more each token attends to a frame than the others do."""
     centred = attention - attention.mean(1, keepdim=True)
-    fit = (centred * torch.rsqrt(centred.square().mean(1, keepdim=True) + 1e-20)).mean(0)
+    fit = (centred * torch.rsqrt(centred.square().mean(1, keepdim=True) + NOISE**2)).mean(0)
     smooth: Floats = F.avg_pool1d(fit, SMOOTHING, 1, SMOOTHING // 2).cpu().numpy()
     return smooth
 

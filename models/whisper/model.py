@@ -17,7 +17,7 @@ from switchscribe.models.whisper.network import Decoder, Encoder
 from switchscribe.models.whisper.search import FRAMES, Decoded, Search
 from switchscribe.models.whisper.vocabulary import Vocabulary
 
-CPU_CACHE_BYTES = 700 << 20
+CPU_CACHE_BYTES = 800 << 20
 MOST_CPU_ROWS = 12  # beyond this, reading the weights once for many rows gains nothing more
 MOST_GPU_ROWS = 128
 GPU_ENCODER_ROWS = 16
@@ -46,7 +46,7 @@ class Whisper:
         self.batch_size = self._rows_that_fit()
 
     def recognise(self, requests: Sequence[Request]) -> list[list[Word]]:
-        prompts = [self.vocabulary.prompt(r.language, r.prompt) for r in requests]
+        prompts = [self.vocabulary.prompt_for(request) for request in requests]
         decodes = self.decode([request.samples for request in requests], prompts)
         return [
             timed_words(decoded, self.vocabulary, request.language, len(request.samples))
@@ -114,7 +114,8 @@ class Whisper:
     def _rows_that_fit(self) -> int:
         checkpoint = self.checkpoint
         values = 2 * checkpoint.decoder_layers * (FRAMES + checkpoint.max_tokens) * checkpoint.width
-        row_bytes = values * self.kernels.dtype.itemsize
+        scores = len(checkpoint.alignment_heads) * FRAMES * checkpoint.max_tokens // 2
+        row_bytes = values * self.kernels.dtype.itemsize + scores * 4
         if not self._on_gpu:
             return min(max(CPU_CACHE_BYTES // row_bytes, 1), MOST_CPU_ROWS)
         free_bytes, _ = torch.cuda.mem_get_info(self.kernels.device)

@@ -166,6 +166,8 @@ class Search:
         self._rows.done.fill_(True)
         front, longest = self._rows.first(len(prompts)), max(map(len, prompts))
         filled = [prompt + prompt[-1:] * (longest - len(prompt)) for prompt in prompts]
+        for cache in front.text_cache:
+            cache.zero_()  # a mask would not keep out a NaN that an earlier batch left
         front.tokens[:, :longest] = torch.tensor(filled)
         front.position.copy_(torch.tensor([len(prompt) - 1 for prompt in prompts]))
         front.prompt_end.copy_(front.position)

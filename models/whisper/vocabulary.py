@@ -10,6 +10,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
 from switchscribe.core.errors import ModelError
 from switchscribe.core.languages import CODES, UNSPACED
+from switchscribe.models.recogniser import Request
 from switchscribe.models.whisper.checkpoint import read_json
 
 ENGLISH_ONLY_END = 50256  # the `.en` models have one text token fewer
@@ -49,6 +50,10 @@ class Vocabulary:
             *([self.languages[language], self._transcribe] if self.multilingual else []),
             *([] if timestamps else [self.no_timestamps]),
         ]
+
+    def prompt_for(self, request: Request) -> list[int]:
+        """Timestamps help a packed window, but a decoder that skips speech does so with one."""
+        return self.prompt(request.language, request.prompt, timestamps=not request.second_try)
 
     def encode(self, text: str) -> list[int]:
         ids = self._tokenizer.encode(text, add_special_tokens=False).ids
@@ -92,13 +97,14 @@ def _continues(word: Spelling, piece: Spelling, language: str, after_timestamp: 
     if not _is_spoken(word.text):
         return True
     if not _is_spoken(piece.text):
-        opens = piece.text[0] in OPENING or piece.text[0] in "\"'-"
+        opens = piece.text[0] in OPENING or piece.text[0] in "\"'-$£€#"
         return not (opens and (piece.spaced or (language in UNSPACED and piece.text[0] in OPENING)))
     if piece.spaced or (after_timestamp and language in UNSPACED):
         return False
     if language not in UNSPACED or unicodedata.category(piece.text[0])[0] == "M":
         return True
-    return re.fullmatch(r"[!-~][0-9A-Za-z']", word.text[-1] + piece.text[0]) is not None
+    # Among unspaced characters, only Latin words and numbers go on: "3" "." "5", "trans" "form".
+    return re.search(r"[0-9A-Za-z][!-~]?[0-9A-Za-z]$", word.text + piece.text[0]) is not None
 
 
 def _read_tokenizer(folder: Path) -> tuple[Tokenizer, dict[str, int]]:

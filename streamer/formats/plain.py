@@ -11,4 +11,6 @@ def write_txt(transcript: Transcript) -> str:
         lines.append(
             f"[{clock(turn.start)} - {clock(turn.end)}] {turn.language}{doubt}: {turn.text}\n"
         )
+    if transcript.damage:
+        lines.append(f"[the recording is {transcript.damage}]\n")
     return "".join(lines)

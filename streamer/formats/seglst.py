@@ -2,6 +2,7 @@
 
 import json
 import math
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -58,10 +59,15 @@ def read_seglst(path: Path, recording: str, only_recording: bool = True) -> list
             raise InputError(f"{path}, segment {number}: {error}") from error
     sessions = {entry.session for entry in entries}
     if len(sessions) > 1 or (sessions and not only_recording):
-        if recording not in sessions:
+        if _key(recording) not in sessions:
             raise InputError(f"{path} has no segment whose session_id is '{recording}'")
-        entries = [entry for entry in entries if entry.session == recording]
+        entries = [entry for entry in entries if entry.session == _key(recording)]
     return sorted(entries, key=lambda entry: entry.segment.start_sample)
+
+
+def _key(name: str) -> str:
+    """macOS and spreadsheets change how a name is spelled, but not which recording it means."""
+    return unicodedata.normalize("NFKC", name).strip().casefold()
 
 
 def _entry(fields: dict[str, Any]) -> Entry:
@@ -71,7 +77,7 @@ def _entry(fields: dict[str, Any]) -> Entry:
     language = str(fields.get("language") or "").strip()
     speaker = None if fields.get("speaker") is None else str(fields["speaker"]).strip()
     segment = Segment(start, end, language_code(language) if language else None, speaker)
-    return Entry(str(fields.get("session_id", "")).strip(), segment, str(fields.get("words") or ""))
+    return Entry(_key(str(fields.get("session_id", ""))), segment, str(fields.get("words") or ""))
 
 
 def _time(fields: dict[str, Any], key: str) -> int:

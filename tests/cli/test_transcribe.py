@@ -109,3 +109,19 @@ def test_help_imports_nothing_heavy(arguments):
     imported = {row.split("|")[-1].strip() for row in done.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"torch", "numpy", "av", "onnxruntime"}
+
+
+def test_a_name_too_long_for_its_output_fails_alone(tmp_path, sample):
+    for name in ("a", "会" * 82):
+        write_audio(tmp_path / f"{name}.wav", turn_audio(sample, 2))
+    done = command("transcribe", tmp_path, *QUICK, "-f", "seglst", "-o", tmp_path / "out")
+    assert done.stderr.endswith("1 transcribed, 1 failed\n")
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["a.seglst.json"]
+
+
+def test_standard_output_that_cannot_be_written_gets_one_line():
+    line = [sys.executable, "-P", "-m", "switchscribe", "transcribe", SAMPLE, *QUICK]
+    with SAMPLE.open("rb") as unwritable:
+        done = subprocess.run(line, stdout=unwritable, stderr=subprocess.PIPE, text=True)
+    assert done.stderr.splitlines()[1].startswith("error: cannot write to standard output")
+    assert done.returncode == 1

@@ -182,3 +182,21 @@ def test_a_playlist_opens_no_other_file_and_no_url(tmp_path, sample, monkeypatch
                 read_audio(f"concat:{target}" if "//" not in target else target)
         server.shutdown()
     assert visits == []
+
+
+@pytest.mark.parametrize("seconds", range(3, 9))
+def test_a_guessed_duration_is_no_sign_of_damage(tmp_path, sample, seconds):
+    audio = np.concatenate([np.zeros(16_000, np.float32), sample[: seconds * 16_000]])
+    assert damage_of(write_audio(tmp_path / "a.aac", audio, "aac", 44_100))[0] is None
+
+
+def test_padding_after_an_mp3_is_no_damage(tmp_path, sample):
+    path = encode(tmp_path, "a.mp3", sample[:80_000])
+    path.write_bytes(path.read_bytes() + bytes(2048))
+    assert damage_of(path)[0] is None
+
+
+def test_audio_past_a_stale_wav_header_is_read(tmp_path, sample):
+    path = encode(tmp_path, "16.wav", sample[:16_000])
+    path.write_bytes(path.read_bytes() + (sample[16_000:80_000] * 32767).astype("<i2").tobytes())
+    assert damage_of(path) == (None, 5)

@@ -99,7 +99,7 @@ def test_int8_stays_close_to_float32(exact, requests):
     ours, expected = (m.recognise(english) for m in (load("auto"), exact))
     assert error_rate(*(" ".join(map(join_words, rows)) for rows in (expected, ours))) == 0
     probabilities = [[w.probability for words in rows for w in words] for rows in (ours, expected)]
-    assert np.abs(np.subtract(*probabilities)).mean() < 0.03
+    assert np.median(np.abs(np.subtract(*probabilities))) < 0.02
 
 
 def test_quantised_weights_are_cached_and_a_broken_cache_is_rebuilt(
@@ -153,6 +153,8 @@ def test_a_broken_checkpoint_is_one_clear_error(tmp_path, broken):
         ),
         ("fr", " Ça va ? « Oui » !", ["Ça", "va ?", "« Oui » !"]),
         ("es", " ¿Qué tal? ¡Bien!", ["¿Qué", "tal?", "¡Bien!"]),
+        ("en", " It costs $5", ["It", "costs", "$5"]),
+        ("zh", "在,2020,3.5", ["在,", "2020,3.5"]),
         ("vi", " Tiếng Việt", ["Tiếng", "Việt"]),
         ("zh", "我们用transformers，翾。", ["我们", "用", "transformers，", "翾。"]),
     ],

@@ -27,6 +27,12 @@ def test_latin_words_and_numbers_are_left_alone():
     )
 
 
+def test_taiwans_forms_become_simplified_too():
+    assert (
+        polished("妳", "看著", "什么", "显著", "的", "著名", "干部") == "你看着什么显著的著名干部。"
+    )
+
+
 @pytest.mark.parametrize(
     ("script", "expected"),
     [("simplified", "头发里发现。"), ("traditional", "頭髮裏發現。"), ("taiwan", "頭髮裡發現。")],

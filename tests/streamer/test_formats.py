@@ -118,7 +118,7 @@ def test_seglst_with_many_sessions_goes_by_the_recordings_name(tmp_path):
         {"session_id": name, "start_time": "1", "end_time": 2, "words": name} for name in "ab"
     ]
     (tmp_path / "a.json").write_text(json.dumps(listed))
-    assert [entry.text for entry in read_seglst(tmp_path / "a.json", "b")] == ["b"]
+    assert [entry.text for entry in read_seglst(tmp_path / "a.json", "B")] == ["b"]
     with pytest.raises(InputError, match="session_id is 'c'"):
         read_seglst(tmp_path / "a.json", "c")
 

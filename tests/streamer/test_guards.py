@@ -18,7 +18,7 @@ def recognise(tape, *answers):
     waiting, asked = list(answers), []
 
     def submit(requests):
-        asked.extend(len(request.samples) / 16_000 for request in requests)
+        asked.extend((len(r.samples) / 16_000, r.second_try) for r in requests)
         return [asyncio.ensure_future(asyncio.sleep(0, waiting.pop(0))) for _ in requests]
 
     engine = SimpleNamespace(recognise=submit)
@@ -41,7 +41,7 @@ def test_skipped_speech_is_decoded_again_alone():
     tape = tape_with_speech(6, (0, 6))
     words, asked = recognise(tape, [word(0, 2, "one"), word(5, 6, "three")], [word(0, 3, "two")])
     assert [(w.text, w.start) for w in words] == [("one", 0), ("two", 2), ("three", 5)]
-    assert asked == [6, 3]
+    assert asked == [(6, False), (3, True)]
 
 
 def test_speech_that_fails_twice_is_marked():

@@ -26,10 +26,12 @@ from switchscribe.core.errors import UsageError
 from switchscribe.core.languages import Languages
 from switchscribe.core.segments import Gap
 from switchscribe.events import Done, Final
+from switchscribe.formats.seglst import read_seglst
 from switchscribe.pipeline import transcribe_stream
 from switchscribe.segmenters import horizons
 from switchscribe.segmenters.fixed import fixed_segmenter
 from switchscribe.segmenters.language import language_segmenter
+from switchscribe.segmenters.oracle import OracleSegmenter
 
 
 def clips(folder, language):
@@ -152,3 +154,25 @@ def test_chinese_is_punctuated_and_in_one_script(tiny, recordings, asked, conver
         assert segment.text == opencc.OpenCC(conversion).convert(segment.text)
         assert segment.text.endswith(tuple("。，？！、"))
         assert not re.search(r"[\u4e00-\u9fff][ ,.?]", segment.text)
+
+
+def test_cantonese_works_with_a_language_model_that_lacks_it(tiny):
+    names = tiny.identified_languages(["en", "yue"])
+    assert names.index("yue") == tiny.identified_languages([]).index("zh")
+    with pytest.raises(UsageError, match="--language-model"):
+        tiny.identified_languages(["zh", "yue"])
+
+
+def test_a_reference_that_outlasts_the_audio_gives_the_part_that_is_there(tiny, sample):
+    oracle = OracleSegmenter(entry.segment for entry in read_seglst(REFERENCE, "meeting"))
+    assert [s.language for s in recognise(sample[:128_000], tiny, None, oracle)] == ["en", "de"]
+
+
+def test_an_english_name_does_not_make_a_german_sentence_english(small, recordings):
+    folder = recordings / "one-voice"
+    (german,) = [clip for clip in clips(folder, "de") if "Harvard" in clip["text"]]
+    spoken = [*clips(folder, "en")[:2], german, *clips(folder, "en")[2:4]]
+    audio = np.concatenate([read_audio(folder / clip["file"]) for clip in spoken])
+    (segment,) = [s for s in recognise(audio, small, "en,de") if "Observatory" in s.text]
+    assert segment.language == "de"
+    assert "arbeitete" in segment.text
