@@ -1,9 +1,11 @@
-"""Keeps glibc from handing memory back to the system between one layer and the next."""
+"""Tells glibc when to keep freed memory and when to hand it back. Elsewhere this does nothing."""
 
 import ctypes
 import platform
 
 M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_THRESHOLD = -1, -2, -3
+
+_glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 def keep_freed_memory() -> None:
@@ -11,8 +13,13 @@ def keep_freed_memory() -> None:
 
     That is a tenth of the time on a CPU. The setting holds for the whole process.
     """
-    if platform.libc_ver()[0] == "glibc":
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(M_MMAP_THRESHOLD, 32 << 20)
-        mallopt(M_TRIM_THRESHOLD, 256 << 20)
-        mallopt(M_TOP_PAD, 64 << 20)  # a thread's arena ignores the trim threshold, but not this
+    if _glibc:
+        _glibc.mallopt(M_MMAP_THRESHOLD, 32 << 20)
+        _glibc.mallopt(M_TRIM_THRESHOLD, 256 << 20)
+        _glibc.mallopt(M_TOP_PAD, 64 << 20)  # a thread's arena ignores the threshold, but not this
+
+
+def release_freed_memory() -> None:
+    """For between batches, so that the holes in the heap do not add up over hours."""
+    if _glibc:
+        _glibc.malloc_trim(0)

@@ -76,7 +76,7 @@ async def reconsider_english(
 def _doubts(
     cells: Cells, labels: Labels, scores: Floats, slices: Floats, english: int
 ) -> Iterator[_Doubt]:
-    """Phrases whose English is weak and beside a switch, or that the slices dispute in good part."""
+    """Phrases whose English is weak and beside a switch, or that many slices dispute."""
     edges = sorted({0, *np.flatnonzero(cells.harm < PAUSE).tolist(), len(labels)})
     for start, end in pairwise(edges):
         spoken = cells.speech[start:end] > SPEECH_ON
@@ -99,8 +99,8 @@ def _doubts(
 
 def _is_echo(words: Sequence[Word], english: Sequence[Word]) -> bool:
     """Asked for another language, Whisper often just writes the English down."""
-    spelled = (join_words(decode).lower() for decode in (words, english))
-    return SequenceMatcher(None, *spelled, autojunk=False).ratio() > SAME_TEXT
+    one, other = (join_words(decode).lower() for decode in (words, english))
+    return SequenceMatcher(None, one, other, autojunk=False).ratio() > SAME_TEXT
 
 
 def _is_fluent(words: Sequence[Word], disputed: Floats) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from switchscribe.core.audio import SAMPLE_RATE, WINDOW, Samples
+from switchscribe.core.audio import SAMPLE_RATE, Samples
 
 FFT_SIZE = 400
 HOP = 160
@@ -17,9 +17,9 @@ class Features:
         self._filters = torch.from_numpy(_mel_filters(mel_bins)).to(device, torch.float32)
         self._taper = torch.hann_window(FFT_SIZE, device=device)
 
-    def __call__(self, batch: Sequence[Samples]) -> Tensor:
-        """(rows, mel bins, 10 ms steps), each row filled up with silence to 30 s."""
-        padded = np.stack([np.pad(samples, (0, WINDOW - len(samples))) for samples in batch])
+    def __call__(self, batch: Sequence[Samples], window: int) -> Tensor:
+        """(rows, mel bins, 10 ms steps), each row filled up with silence to `window` samples."""
+        padded = np.stack([np.pad(samples, (0, window - len(samples))) for samples in batch])
         audio = torch.from_numpy(padded).to(self._taper)
         spectrum = torch.stft(audio, FFT_SIZE, HOP, window=self._taper, return_complex=True)
         power = (spectrum.real.square() + spectrum.imag.square())[..., :-1]

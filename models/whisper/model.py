@@ -6,8 +6,9 @@ from itertools import groupby
 import torch
 from torch import Tensor
 
-from switchscribe.core.audio import FRAME, Floats, Samples, levelled
+from switchscribe.core.audio import FRAME, WINDOW, Floats, Samples, levelled
 from switchscribe.core.segments import Word
+from switchscribe.models.allocator import release_freed_memory
 from switchscribe.models.recogniser import CELL, Identified, Request, Slices
 from switchscribe.models.whisper.alignment import timed_words
 from switchscribe.models.whisper.checkpoint import Checkpoint
@@ -21,6 +22,7 @@ CPU_CACHE_BYTES = 800 << 20
 MOST_CPU_ROWS = 12  # beyond this, reading the weights once for many rows gains nothing more
 MOST_GPU_ROWS = 128
 GPU_ENCODER_ROWS = 16
+SHORT_WINDOWS = WINDOW // 3, WINDOW // 2
 
 
 class Whisper:
@@ -46,15 +48,17 @@ class Whisper:
         self.batch_size = self._rows_that_fit()
 
     def recognise(self, requests: Sequence[Request]) -> list[list[Word]]:
+        if not self._on_gpu:
+            release_freed_memory()
         prompts = [self.vocabulary.prompt_for(request) for request in requests]
-        decodes = self.decode([request.samples for request in requests], prompts)
+        decodes = self.decode([request.samples for request in requests], prompts, list(map(self._window, requests)))
         return [
             timed_words(decoded, self.vocabulary, request.language, len(request.samples))
             for decoded, request in zip(decodes, requests, strict=True)
         ]
 
     @torch.inference_mode()
-    def decode(self, batch: Sequence[Samples], prompts: Sequence[list[int]]) -> list[Decoded]:
+    def decode(self, batch: Sequence[Samples], prompts: Sequence[list[int]], windows: Sequence[int] = ()) -> list[Decoded]:
         if self.search is None or self.search.capacity < len(batch):
             self.search = None  # frees the old buffers before the new ones are made
             self.search = Search(
@@ -67,7 +71,7 @@ class Whisper:
             )
         # Neighbouring rows with the very same audio share one pass of the encoder.
         groups = [list(rows) for _, rows in groupby(range(len(batch)), lambda row: id(batch[row]))]
-        for first, encoded in self._encode([batch[rows[0]] for rows in groups]):
+        for first, encoded in self._encode([batch[rows[0]] for rows in groups], [windows[rows[0]] for rows in groups if windows]):
             own = groups[first : first + len(encoded)]
             self.search.hear(own[0][0], encoded[[i for i, rows in enumerate(own) for _ in rows]])
         return self.search.decode(prompts)
@@ -105,11 +109,22 @@ class Whisper:
         probabilities = logits.softmax(-1).cpu().numpy()
         return [row[: len(own)] for row, own in zip(probabilities, slices, strict=True)]
 
-    def _encode(self, batch: Sequence[Samples]) -> Iterator[tuple[int, Tensor]]:
+    def _encode(self, batch: Sequence[Samples], windows: Sequence[int] = ()) -> Iterator[tuple[int, Tensor]]:
         """Groups of encoded rows, each with its first row. One window fills a CPU's caches."""
         size = GPU_ENCODER_ROWS if self._on_gpu else 1
         for row in range(0, len(batch), size):
-            yield row, self._encoder(self._features(batch[row : row + size]))
+            window = max(windows[row : row + size], default=WINDOW)
+            encoded = self._encoder(self._features(batch[row : row + size], window))
+            # Attention gives the same over copies of its keys, so the decoder keeps its shapes.
+            yield row, encoded.repeat(1, WINDOW // window, 1)
+
+    def _window(self, request: Request) -> int:
+        """A short window is several times cheaper on a CPU, but the decoder stops less reliably
+        in it. That is a good trade for second tries, which are brief and often not even words."""
+        if self._on_gpu or not request.second_try:
+            return WINDOW
+        fitting = (size for size in SHORT_WINDOWS if len(request.samples) <= 0.7 * size)
+        return next(fitting, WINDOW)
 
     def _rows_that_fit(self) -> int:
         checkpoint = self.checkpoint
