@@ -51,14 +51,18 @@ class Whisper:
         if not self._on_gpu:
             release_freed_memory()
         prompts = [self.vocabulary.prompt_for(request) for request in requests]
-        decodes = self.decode([request.samples for request in requests], prompts, list(map(self._window, requests)))
+        decodes = self.decode(
+            [request.samples for request in requests], prompts, list(map(self._window, requests))
+        )
         return [
             timed_words(decoded, self.vocabulary, request.language, len(request.samples))
             for decoded, request in zip(decodes, requests, strict=True)
         ]
 
     @torch.inference_mode()
-    def decode(self, batch: Sequence[Samples], prompts: Sequence[list[int]], windows: Sequence[int] = ()) -> list[Decoded]:
+    def decode(
+        self, batch: Sequence[Samples], prompts: Sequence[list[int]], windows: Sequence[int] = ()
+    ) -> list[Decoded]:
         if self.search is None or self.search.capacity < len(batch):
             self.search = None  # frees the old buffers before the new ones are made
             self.search = Search(
@@ -71,7 +75,9 @@ class Whisper:
             )
         # Neighbouring rows with the very same audio share one pass of the encoder.
         groups = [list(rows) for _, rows in groupby(range(len(batch)), lambda row: id(batch[row]))]
-        for first, encoded in self._encode([batch[rows[0]] for rows in groups], [windows[rows[0]] for rows in groups if windows]):
+        for first, encoded in self._encode(
+            [batch[rows[0]] for rows in groups], [windows[rows[0]] for rows in groups if windows]
+        ):
             own = groups[first : first + len(encoded)]
             self.search.hear(own[0][0], encoded[[i for i, rows in enumerate(own) for _ in rows]])
         return self.search.decode(prompts)
@@ -109,7 +115,9 @@ class Whisper:
         probabilities = logits.softmax(-1).cpu().numpy()
         return [row[: len(own)] for row, own in zip(probabilities, slices, strict=True)]
 
-    def _encode(self, batch: Sequence[Samples], windows: Sequence[int] = ()) -> Iterator[tuple[int, Tensor]]:
+    def _encode(
+        self, batch: Sequence[Samples], windows: Sequence[int] = ()
+    ) -> Iterator[tuple[int, Tensor]]:
         """Groups of encoded rows, each with its first row. One window fills a CPU's caches."""
         size = GPU_ENCODER_ROWS if self._on_gpu else 1
         for row in range(0, len(batch), size):
