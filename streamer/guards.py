@@ -10,8 +10,7 @@ from switchscribe.core.segments import Span, Word, certainty
 from switchscribe.core.tape import Tape
 from switchscribe.models.vad import SPEECH_OFF, SPEECH_ON
 
-SLACK = to_samples(0.3)  # word times are no surer than this
-FAINT = 0.15  # a word needs at least this probability of speech somewhere near it
+SLACK = to_samples(0.3)  # a word needs speech this near it; its time is no surer
 SQUEEZED = 2 * FRAME  # nobody says a word this fast,
 SQUEEZED_RUN = 4  # let alone this many in a row
 LEAST_SPEECH = to_frames(0.1)  # less is a click
@@ -49,7 +48,8 @@ def supported(words: Sequence[Word], tape: Tape) -> list[Word]:
     return [
         _trimmed(word, tape)
         for word, kept in zip(words, keep, strict=True)
-        if kept and tape.speech(word.start_sample - SLACK, word.end_sample + SLACK).max() > FAINT
+        if kept
+        and tape.speech(word.start_sample - SLACK, word.end_sample + SLACK).max() > SPEECH_OFF
     ]
 
 

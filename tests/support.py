@@ -104,9 +104,9 @@ def word(start, end, text="word", language="en", probability=0.9, spaced=True):
     return Word(to_samples(start), to_samples(end), text, language, probability, spaced)
 
 
-def tape_with_speech(seconds, *stretches):
-    """Noise that counts as speech in the given stretches, and silence elsewhere."""
-    speech = np.zeros(seconds * 50, np.float32)
+def tape_with_speech(seconds, *stretches, elsewhere=0.0):
+    """Noise that counts as speech in the given stretches, with this probability elsewhere."""
+    speech = np.full(seconds * 50, elsewhere, np.float32)
     for start, end in stretches:
         speech[round(start * 50) : round(end * 50)] = 1
     noise = np.random.default_rng(0).normal(0, 0.1, seconds * SAMPLE_RATE).astype(np.float32)

@@ -29,7 +29,7 @@ def recognise(tape, *answers):
 
 def test_words_over_non_speech_are_dropped():
     answer = [word(0, 1, "hello"), word(6, 7, "thanks"), word(7, 8, "for watching")]
-    words, _ = recognise(tape_with_speech(9, (0, 1)), answer)
+    words, _ = recognise(tape_with_speech(9, (0, 1), elsewhere=0.3), answer)
     assert [w.text for w in words] == ["hello"]
 
 
