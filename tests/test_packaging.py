@@ -4,6 +4,8 @@ import subprocess
 import sys
 import tomllib
 
+from packaging.requirements import Requirement
+
 from support import ROOT, SAMPLE
 
 SETTINGS = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
@@ -42,3 +44,12 @@ def test_the_wheel_is_one_package_and_runs_beside_a_users_own_models_py(tmp_path
     printed = subprocess.check_output(line, cwd=tmp_path, env=environment, text=True)
     assert printed.startswith(str(target))
     assert "morning" in printed
+
+
+def test_no_dependency_may_go_past_the_major_version_that_is_tested():
+    lines = (ROOT / "constraints.txt").read_text().splitlines()
+    pinned = dict(line.split("==") for line in lines if not line.startswith("#"))
+    for requirement in map(Requirement, SETTINGS["project"]["dependencies"]):
+        version = pinned[requirement.name]
+        assert version in requirement.specifier
+        assert f"{int(version.split('.')[0]) + 1}.0" not in requirement.specifier
