@@ -60,7 +60,7 @@ class Recognition:
         second_try: bool = False,
     ) -> AsyncIterator[float]:
         """Fills `words`, a list for each segment."""
-        windows = pack(segments, self._tape, alone)
+        windows = pack(segments, alone)
         results = self._engine.recognise(
             [
                 Request(w.samples(self._tape), w.language, PROMPTS.get(w.language, ""), second_try)

@@ -3,10 +3,9 @@ from dataclasses import replace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support import tape_with_speech, word
+from support import word
 from switchscribe.core.audio import WINDOW
 from switchscribe.core.segments import Segment
-from switchscribe.core.tape import Tape
 from switchscribe.packing import pack
 
 
@@ -14,7 +13,7 @@ from switchscribe.packing import pack
 def test_windows_hold_each_segment_once_and_words_find_their_way_back(turns):
     segments = [Segment(i * 10**6, i * 10**6 + n, code) for i, (n, code) in enumerate(turns)]
     seen = []
-    for window in pack(segments, Tape()):
+    for window in pack(segments):
         assert window.pieces[-1].end_sample <= WINDOW
         for piece in window.pieces:
             heard = replace(
@@ -33,12 +32,4 @@ def test_windows_hold_each_segment_once_and_words_find_their_way_back(turns):
 
 def test_short_turns_share_a_window():
     segments = [Segment(i * 64_000, (i + 1) * 64_000, ["en", "de"][i % 2]) for i in range(14)]
-    assert [len(window.pieces) for window in pack(segments, Tape())] == [7, 7]
-
-
-def test_pauses_are_shortened_and_later_words_keep_their_times():
-    tape = tape_with_speech(12, (1, 3), (9, 11))
-    (window,) = pack([Segment(0, tape.end_sample, "en")], tape)
-    assert len(window.samples(tape)) / 16_000 == 4.64
-    ((_, placed),) = window.unpack([word(2.48, 3.48)])
-    assert (placed.start, placed.end) == (9, 10)
+    assert [len(window.pieces) for window in pack(segments)] == [7, 7]
