@@ -13,6 +13,22 @@ class InputError(SwitchscribeError):
     """An input file is missing or unreadable."""
 
 
+class NotFoundError(InputError):
+    """There is no such meeting."""
+
+
+class DeviceError(SwitchscribeError):
+    """A microphone cannot be found or opened."""
+
+
+class BusyError(SwitchscribeError):
+    """It cannot be done now, but may work later."""
+
+
+class AccessError(SwitchscribeError):
+    """A token, a secret or a certificate is missing or wrong."""
+
+
 class OutputError(SwitchscribeError):
     """A result cannot be written."""
 

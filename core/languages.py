@@ -39,6 +39,12 @@ class Languages:
         codes = tuple(dict.fromkeys(code for code, _ in parsed))
         return cls(codes, scripts.pop() if scripts else "simplified")
 
+    @property
+    def names(self) -> list[str]:
+        """What `parse` reads back as the same."""
+        tag = {"simplified": "", "traditional": "-Hant-HK", "taiwan": "-TW"}[self.script]
+        return [code + tag * (code in CHINESE) for code in self.codes]
+
 
 def language_code(name: str) -> str:
     return _parse(name.strip())[0]

@@ -1,8 +1,9 @@
 """Stretches of time, and the words in them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import geometric_mean
+from typing import Self
 
 from switchscribe.core.audio import to_seconds
 
@@ -28,6 +29,10 @@ class Span:
     def length(self) -> int:
         """In samples."""
         return self.end_sample - self.start_sample
+
+    def moved(self, samples: int) -> Self:
+        start, end = self.start_sample + samples, self.end_sample + samples
+        return replace(self, start_sample=start, end_sample=end)
 
     def overlap(self, other: "Span") -> int:
         """Shared samples; when negative, the distance between the two."""

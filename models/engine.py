@@ -1,8 +1,9 @@
 """The loaded models, shared by every stream. Stages await the engine; none runs a network."""
 
 import asyncio
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal, get_args
+from collections.abc import Callable, Sequence
+from copy import copy
+from typing import TYPE_CHECKING, Literal, Self, get_args
 
 from switchscribe.core.audio import Floats, Samples
 from switchscribe.core.errors import UsageError
@@ -39,19 +40,30 @@ class Engine:
             if value not in get_args(kind):
                 raise UsageError(f"'{value}' is not one of {', '.join(get_args(kind))}")
         name, self._language_model_name = model_name(str(model)), model_name(str(language_model))
-        self._device, self._precision = device, precision
+        self._backend, self._device, self._precision = backend, device, precision
+        self._priority = Priority.FILE
         self._scheduler = Scheduler()
         self._voice_scheduler = Scheduler()  # quick work that should not queue behind Whisper
         self._whispers: dict[str, Whisper] = {}
-        folder = model_folder(name)
-        self.recogniser: Recogniser
-        if backend == "faster-whisper" or (backend is None and (folder / "model.bin").exists()):
-            from switchscribe.models.faster import FasterWhisper
-
-            self.recogniser = FasterWhisper(name, folder, device, precision)
-        else:
-            self.recogniser = self._whisper(name)
+        self.recogniser = self._recogniser(name)
         self._voice = VoiceDetector()
+
+    def at(self, priority: Priority) -> Self:
+        """The same engine, for work of another urgency."""
+        view = copy(self)
+        view._priority = priority
+        return view
+
+    def using(self, model: str) -> Self:
+        """The same queue and language model, with another recogniser."""
+        view = copy(self)
+        if (name := model_name(model)) != self.recogniser.name:
+            view.recogniser = self._recogniser(name)
+        return view
+
+    def watch_batches(self, on_batch: Callable[[Priority, int], object]) -> None:
+        """`on_batch` gets the size of each, on the engine's thread."""
+        self._scheduler.on_batch = on_batch
 
     @property
     def language_model(self) -> LanguageModel:
@@ -75,26 +87,34 @@ class Engine:
 
     async def speech(self, samples: Samples, state: VoiceState) -> tuple[Floats, VoiceState]:
         """The probability of speech in each frame, and the state for the stream's next call."""
-        work = self._voice.detect
-        return await self._voice_scheduler.submit(work, [(samples, state)], 1, Priority.PREPARE)[0]
+        request = [(samples, state)]
+        return await self._voice_scheduler.submit(self._voice.detect, request, 1, self._priority)[0]
 
     async def identify(self, requests: Sequence[Slices]) -> list[Identified]:
         """Probabilities are in the order of `identified_languages`."""
         model = self.language_model
         return await asyncio.gather(
-            *self._scheduler.submit(model.identify, requests, model.batch_size, Priority.PREPARE)
+            *self._scheduler.submit(model.identify, requests, model.batch_size, self._priority)
         )
 
     async def audition(self, requests: Sequence[Request]) -> list[list[Word]]:
         """The words as the language model hears them."""
         model = self.language_model
         return await asyncio.gather(
-            *self._scheduler.submit(model.recognise, requests, model.batch_size, Priority.PREPARE)
+            *self._scheduler.submit(model.recognise, requests, model.batch_size, self._priority)
         )
 
     def recognise(self, requests: Sequence[Request]) -> list[asyncio.Future[list[Word]]]:
-        model = self.recogniser
-        return self._scheduler.submit(model.recognise, requests, model.batch_size, Priority.FILE)
+        work, size = self.recogniser.recognise, self.recogniser.batch_size
+        return self._scheduler.submit(work, requests, size, self._priority, last_step=True)
+
+    def _recogniser(self, name: str) -> Recogniser:
+        folder, backend = model_folder(name), self._backend
+        if backend == "faster-whisper" or (backend is None and (folder / "model.bin").exists()):
+            from switchscribe.models.faster import FasterWhisper
+
+            return FasterWhisper(name, folder, self._device, self._precision)
+        return self._whisper(name)
 
     def _whisper(self, name: str) -> "Whisper":
         if name not in self._whispers:

@@ -65,7 +65,7 @@ class FasterWhisper:
     def recognise(self, requests: Sequence[Request]) -> list[list[Word]]:
         # CTranslate2 wants the prompts of a batch to be equally long.
         results: dict[int, list[Word]] = {}
-        kinds = [(request.prompt, request.second_try) for request in requests]
+        kinds = [(r.prompt, r.brief, tuple(r.settled)) for r in requests]
         for kind in set(kinds):
             indices = [index for index, own in enumerate(kinds) if own == kind]
             results.update(
@@ -78,7 +78,8 @@ class FasterWhisper:
         padded = [np.pad(r.samples, (0, WINDOW - len(r.samples))) for r in requests]
         features = [self._whisper.feature_extractor(p)[:, : WINDOW // HOP] for p in padded]
         encoded = self._whisper.encode(np.stack(features))
-        prompts = [vocabulary.prompt_for(request) for request in requests]
+        settled = vocabulary.spell(requests[0].settled)
+        prompts = [vocabulary.prompt_for(request) + settled for request in requests]
         decodes = []
         for result in network.generate(encoded, prompts, beam_size=1):
             tokens = result.sequences_ids[0]
@@ -94,10 +95,10 @@ class FasterWhisper:
             aligned = network.align(encoded, vocabulary.prompt(language), own, frames)
             for row, tokens in enumerate(own):
                 if tokens:
-                    words[row] = self._words(tokens, aligned[row], language)
+                    words[row] = self._words(tokens, len(settled), aligned[row], language)
         return words
 
-    def _words(self, tokens: list[int], aligned: Any, language: str) -> list[Word]:
+    def _words(self, tokens: list[int], settled: int, aligned: Any, language: str) -> list[Word]:
         token_path, frame_path = np.array(aligned.alignments).T
         firsts = token_path.searchsorted(np.arange(len(tokens) + 1)).clip(max=len(frame_path) - 1)
         starts = (frame_path[firsts] * FRAME).tolist()
@@ -111,4 +112,5 @@ class FasterWhisper:
                 word.spaced,
             )
             for word in self._vocabulary.words(tokens, language)
+            if word.first >= settled
         ]

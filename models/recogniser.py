@@ -17,7 +17,12 @@ class Request:
     samples: Samples
     language: str
     prompt: str = ""  # text that the recogniser takes to have come before
-    second_try: bool = False  # the usual way of decoding gave no words for this audio
+    # The audio is short and time presses: a recogniser may then leave out work that only full
+    # windows need. It is also the way to a second opinion, where the usual one gave no words.
+    brief: bool = False
+    settled: Sequence[Word] = ()  # the audio begins with these, and they are not to be returned
+    draft: Sequence[Word] = ()  # a guess at what follows, which may save time and changes nothing
+    goes_on: bool = False  # more words follow the settled ones, even if those seem complete
 
 
 class Recogniser(Protocol):
@@ -40,10 +45,11 @@ class Slices:
 
     samples: Samples
     frames: Sequence[tuple[int, int]]  # start and end of each part
+    brief: bool = False  # as in a request
 
     @classmethod
-    def whole(cls, samples: Samples) -> "Slices":
-        return cls(samples, [(0, WINDOW // FRAME)])
+    def whole(cls, samples: Samples, brief: bool = False) -> "Slices":
+        return cls(samples, [(0, WINDOW // FRAME)], brief)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import itertools
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, TypeVar
@@ -16,15 +17,26 @@ LINGER_S = 0.03  # how long a batch of files that has room waits for one more
 
 
 class Priority(IntEnum):
-    """Lower runs first."""
+    """Lower runs first. Live work also interrupts the rest, wherever that calls `give_way`."""
 
-    PREPARE = 0  # steps before recognition; running them first lets its batches fill up
-    FILE = 1
+    LIVE = 0
+    BACKLOG = 1  # of a live meeting
+    FILE = 2
+    REFINEMENT = 3
+
+
+_interruption: ContextVar[Callable[[], None] | None] = ContextVar("interruption", default=None)
+
+
+def give_way() -> None:
+    """Long work calls this between its steps. Live work that waits is run from inside the call."""
+    if interrupt := _interruption.get():
+        interrupt()
 
 
 @dataclass(frozen=True)
 class _Job:
-    rank: tuple[Priority, int]
+    rank: tuple[Priority, bool, int]  # whether it is a last step, and the order of arrival
     work: Callable[[Sequence[Any]], Sequence[Any]]
     batch_size: int
     item: Any
@@ -42,6 +54,7 @@ class Scheduler:
         self._arrival = threading.Condition()
         self._order = itertools.count()
         self._thread = ThreadPoolExecutor(1, "switchscribe-engine")
+        self.on_batch: Callable[[Priority, int], object] = lambda priority, size: None
 
     def call(self, function: Callable[[], Out]) -> Out:
         """Run on the scheduler's thread, and wait. Each thread that uses torch gets a team of
@@ -54,11 +67,15 @@ class Scheduler:
         items: Sequence[In],
         batch_size: int,
         priority: Priority,
+        last_step: bool = False,
     ) -> list[asyncio.Future[Out]]:
-        """A future for each item. Cancelling one that has not started takes it off the queue."""
+        """A future for each item. Cancelling one that has not started takes it off the queue.
+
+        A `last_step` waits for the earlier steps of other streams, so that its batches fill up.
+        """
         with self._arrival:
             jobs = [
-                _Job((priority, next(self._order)), work, batch_size, item, Future())
+                _Job((priority, last_step, next(self._order)), work, batch_size, item, Future())
                 for item in items
             ]
             self._jobs += jobs
@@ -74,10 +91,9 @@ class Scheduler:
             while True:
                 self._jobs.sort(key=lambda job: job.rank)
                 first = self._jobs[0]
-                alike = [
-                    j for j in self._jobs if (j.work, j.rank[0]) == (first.work, first.rank[0])
-                ]
-                patient = first.rank[0] == Priority.FILE and len(alike) < first.batch_size
+                kind = first.work, first.rank[:2]
+                alike = [job for job in self._jobs if (job.work, job.rank[:2]) == kind]
+                patient = first.rank[:2] == (Priority.FILE, True) and len(alike) < first.batch_size
                 if not (patient and self._arrival.wait(LINGER_S)):
                     break
             batches = -(-len(alike) // first.batch_size)
@@ -89,6 +105,9 @@ class Scheduler:
     def _run_batch(self) -> None:
         if not (batch := self._take_batch()):
             return
+        priority = batch[0].rank[0]
+        self.on_batch(priority, len(batch))
+        outer = _interruption.set(None if priority == Priority.LIVE else self._run_live)
         try:
             results = list(zip(batch, batch[0].work([job.item for job in batch]), strict=True))
         except Exception as error:
@@ -97,3 +116,9 @@ class Scheduler:
         else:
             for job, result in results:
                 job.result.set_result(result)
+        finally:
+            _interruption.reset(outer)
+
+    def _run_live(self) -> None:
+        while any(job.rank[0] == Priority.LIVE for job in self._jobs):
+            self._run_batch()

@@ -44,15 +44,19 @@ async def discover(
         samples = cells.samples[claimed or slice(WINDOW // CELL)].ravel()
         (alone,) = await engine.identify([Slices.whole(samples)])
         beliefs = alone.probabilities[0]
-        verdict = int(beliefs.argmax())
-        limit = max(MOST_FOR_KNOWN[0] * (len(samples) / WINDOW) ** 2, MOST_FOR_KNOWN[1])
-        if beliefs[verdict] > LEAST_BELIEF and beliefs[spoken].sum() < limit:
-            spoken.append(verdict)
+        if is_new_language(beliefs, spoken, len(samples)):
+            spoken.append(int(beliefs.argmax()))
         elif not spoken:  # some language must come first, however unsure
             spoken.append(max(nominees[:NOMINEES], key=beliefs.__getitem__))
         else:
             refused.add(nominee)
     return spoken[len(known) :]
+
+
+def is_new_language(beliefs: Floats, known: list[int], samples: int) -> bool:
+    """Whether the likeliest language of so much speech, heard by itself, is to be admitted."""
+    limit = max(MOST_FOR_KNOWN[0] * (samples / WINDOW) ** 2, MOST_FOR_KNOWN[1])
+    return bool(beliefs.max() > LEAST_BELIEF and beliefs[known].sum() < limit)
 
 
 def _claim(cells: Cells, lead: Floats) -> tuple[float, list[int]]:

@@ -15,6 +15,9 @@ class Cuts:
 
     segments: Sequence[Segment]
     settled_sample: int  # no later segment starts before this, so earlier audio can be let go
+    # Live only: the speech after those, as it looks now. It may begin before `settled_sample`,
+    # which then says up to where it is sure to stay as it is.
+    open: Sequence[Segment] = ()
 
 
 class Segmenter(Protocol):

@@ -13,6 +13,20 @@ class Final:
 
 
 @dataclass(frozen=True)
+class Partial:
+    """All the words that may still change, if any. It replaces the partial before it."""
+
+    segment: Segment
+
+
+@dataclass(frozen=True)
+class Settled:
+    """Every final of the audio before this has been given. One follows each group of finals."""
+
+    sample: int
+
+
+@dataclass(frozen=True)
 class Progress:
     """The work done is about that of the stream up to here."""
 
@@ -26,4 +40,4 @@ class Done:
     end_sample: int
 
 
-Event = Final | Gap | Progress | Done
+Event = Final | Partial | Gap | Settled | Progress | Done

@@ -4,26 +4,32 @@ from collections.abc import AsyncIterator, Callable
 
 import numpy as np
 
-from switchscribe.core.audio import LEVEL, Block, Samples, framed
+from switchscribe.core.audio import FRAME, LEVEL, Block, Samples, framed
 from switchscribe.core.segments import Gap
 from switchscribe.models.engine import Engine
 from switchscribe.models.vad import VoiceState
 
-BLOCK = 163_840  # 10.24 s: whole frames, and whole steps of the voice detector
+GRAIN = 2560  # 0.16 s: whole frames, and whole steps of the voice detector
+BLOCK = 64 * GRAIN
+LIVE_STEP = 3 * GRAIN  # the least; shorter ones would cost more than they gain in lag
 MOST_GAIN = 100
 MEMORY = 0.9  # how much of the loudness so far outlives a block, so that a pause is not turned up
 ROUNDING = 160  # a source's starts may be off by this many samples without there being a hole
 
 
 async def hear(
-    blocks: AsyncIterator[Block], engine: Engine, on_gap: Callable[[Gap], None]
+    blocks: AsyncIterator[Block], engine: Engine, on_gap: Callable[[Gap], None], live: bool = False
 ) -> AsyncIterator[Block]:
-    """Blocks of one size, so that nothing later depends on the source's. Holes become silence."""
+    """Holes become silence. A file's blocks all get one size, so that nothing later depends on
+    the source's; a `live` stream's hold as much as there is."""
     start, state, loudness = 0, VoiceState(), 0.0
-    async for samples in _regroup(_fill_holes(blocks, on_gap)):
+    levels = np.zeros(0, np.float32)
+    async for samples in _regroup(_fill_holes(blocks, on_gap), live):
         # The voice detector misses speech in a quiet recording, so it hears that turned up.
         centred = samples - samples.mean()
-        loudness = max(float(np.percentile(framed(centred).std(1), 95)), MEMORY * loudness)
+        levels = np.append(levels, framed(centred).std(1))[-BLOCK // FRAME :]
+        loudness *= MEMORY ** (len(samples) / BLOCK)
+        loudness = max(float(np.percentile(levels, 95)), loudness)
         gain = max(LEVEL / max(loudness, LEVEL / MOST_GAIN), 1) / max(loudness, 1)
         speech, state = await engine.speech(centred * np.float32(gain), state)
         yield Block(start, samples, speech=speech)
@@ -44,17 +50,17 @@ async def _fill_holes(
         position += len(block.samples)
 
 
-async def _regroup(parts: AsyncIterator[Samples]) -> AsyncIterator[Samples]:
+async def _regroup(parts: AsyncIterator[Samples], live: bool) -> AsyncIterator[Samples]:
+    least, grain = (LIVE_STEP, GRAIN) if live else (BLOCK, BLOCK)
     held: list[Samples] = []
     count = 0
     async for part in parts:
         held.append(part)
         count += len(part)
-        if count >= BLOCK:
-            joined = np.concatenate(held)
-            for start in range(0, count - BLOCK + 1, BLOCK):
-                yield joined[start : start + BLOCK]
-            count %= BLOCK
-            held = [joined[len(joined) - count :]]
+        if count >= least:
+            ready, rest = np.split(np.concatenate(held), [count - count % grain])
+            for start in range(0, len(ready), BLOCK):
+                yield ready[start : start + BLOCK]
+            held, count = [rest], len(rest)
     if count:
         yield np.concatenate(held)

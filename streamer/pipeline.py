@@ -1,22 +1,22 @@
 """The one pipeline, from blocks to events. It does no I/O."""
 
-import itertools
 from collections.abc import AsyncGenerator, AsyncIterator
-from dataclasses import replace
 
 from switchscribe.core.audio import Block, to_samples
 from switchscribe.core.errors import UsageError
 from switchscribe.core.languages import Languages
 from switchscribe.core.segments import Gap, Segment
 from switchscribe.core.tape import Tape
-from switchscribe.events import Done, Event, Final, Progress
+from switchscribe.events import Done, Event, Final, Partial, Progress, Settled
 from switchscribe.hearing import hear
+from switchscribe.live_recognition import LiveRecognition
 from switchscribe.models.engine import Engine
 from switchscribe.recognition import Recognition
 from switchscribe.segmenters.protocol import Segmenter
+from switchscribe.transcript import joined
+from switchscribe.turns import Turns
 
-TURN_PAUSE = to_samples(1.5)
-LONG_TURN = to_samples(45)  # past this, any cut starts a new turn, so that paragraphs stay short
+LOOKBACK = to_samples(1.5)  # the guards look a little before a word
 
 
 def check_languages(languages: Languages, engine: Engine) -> None:
@@ -31,17 +31,13 @@ def check_languages(languages: Languages, engine: Engine) -> None:
 async def transcribe_stream(
     blocks: AsyncIterator[Block], engine: Engine, segmenter: Segmenter, languages: Languages
 ) -> AsyncGenerator[Event]:
+    """For audio that is all there: it looks minutes ahead, and fills whole batches."""
     check_languages(languages, engine)
-    tape, turns = Tape(), _Turns()
+    tape, turns = Tape(), Turns()
     gaps: list[Gap] = []
     done_sample = 0
-
-    async def recorded() -> AsyncIterator[Block]:
-        async for block in hear(blocks, engine, gaps.append):
-            tape.append(block)
-            yield block
-
-    async for cuts in segmenter(recorded(), engine, languages.codes):
+    heard = _onto(tape, hear(blocks, engine, gaps.append))
+    async for cuts in segmenter(heard, engine, languages.codes):
         recognition = Recognition(tape, engine, languages)
         async for share in recognition.run(cuts.segments):
             yield Progress(done_sample + round(share * (cuts.settled_sample - done_sample)))
@@ -49,32 +45,37 @@ async def transcribe_stream(
             yield gaps.pop(0)
         for segment in sorted(recognition.segments, key=lambda segment: segment.start_sample):
             yield Final(turns.number(segment))
-        done_sample = cuts.settled_sample
-        tape.forget(done_sample - TURN_PAUSE)
+        yield Settled(done_sample := cuts.settled_sample)
+        tape.forget(done_sample - LOOKBACK)
         yield Progress(done_sample)
     yield Done(tape.end_sample)
 
 
-class _Turns:
-    """Numbers segments. A turn ends at a change of language or speaker, or at a long pause."""
+async def transcribe_live(
+    blocks: AsyncIterator[Block], engine: Engine, segmenter: Segmenter, languages: Languages
+) -> AsyncGenerator[Event]:
+    """For audio that is arriving. Each block should hold all that has come since the last: then a
+    slow machine takes longer steps, with fewer partials, and does not fall behind."""
+    check_languages(languages, engine)
+    tape, turns = Tape(), Turns()
+    gaps: list[Gap] = []
+    recognition = LiveRecognition(tape, engine, languages)
+    heard = _onto(tape, hear(blocks, engine, gaps.append, live=True))
+    async for cuts in segmenter(heard, engine, languages.codes):
+        finals, partials = await recognition.step(cuts)
+        while gaps:
+            yield gaps.pop(0)
+        for segment in finals:
+            yield Final(turns.number(segment))
+        yield Settled(recognition.settled_sample)
+        nothing = Segment(tape.end_sample, tape.end_sample)
+        yield Partial(turns.preview(joined(partials) if partials else nothing))
+        tape.forget(recognition.settled_sample - 2 * LOOKBACK)
+        yield Progress(tape.end_sample)
+    yield Done(tape.end_sample)
 
-    def __init__(self) -> None:
-        self._ids = itertools.count()
-        self._last: Segment | None = None
-        self._turn, self._turn_start = -1, 0
 
-    def number(self, segment: Segment) -> Segment:
-        last, self._last = self._last, segment
-        if (
-            last is None
-            or _voice(last) != _voice(segment)
-            or segment.start_sample - last.end_sample >= TURN_PAUSE
-            or segment.start_sample - self._turn_start >= LONG_TURN
-        ):
-            self._turn, self._turn_start = self._turn + 1, segment.start_sample
-        # Speaker labels are off. A segmenter's speakers only tell where turns end.
-        return replace(segment, id=next(self._ids), turn=self._turn, speaker=None)
-
-
-def _voice(segment: Segment) -> tuple[str | None, ...]:
-    return segment.language, segment.suspected_language, segment.speaker
+async def _onto(tape: Tape, blocks: AsyncIterator[Block]) -> AsyncIterator[Block]:
+    async for block in blocks:
+        tape.append(block)
+        yield block

@@ -30,14 +30,14 @@ class Recognition:
     async def run(self, segments: Sequence[Segment]) -> AsyncIterator[float]:
         """Yields the share that is done. Afterwards, `segments` holds those that have words."""
         spoken = [segment for segment in segments if guards.has_speech(segment, self._tape)]
-        segments = await self._with_languages(spoken)
+        segments = await self.with_languages(spoken)
         words: list[list[Word]] = [[] for _ in segments]
         async for share in self._decode(segments, words):
             yield share
-        await self._recover(segments, words)
-        self.segments = [self._finished(s, w) for s, w in zip(segments, words, strict=True) if w]
+        await self.recover(segments, words)
+        self.segments = [self.finished(s, w) for s, w in zip(segments, words, strict=True) if w]
 
-    async def _with_languages(self, segments: list[Segment]) -> list[Segment]:
+    async def with_languages(self, segments: list[Segment]) -> list[Segment]:
         allowed = self._languages.codes or self._engine.recogniser.languages
         unknown = [segment for segment in segments if segment.language is None]
         if not unknown or len(allowed) == 1:
@@ -57,13 +57,14 @@ class Recognition:
         segments: Sequence[Segment],
         words: list[list[Word]],
         alone: Container[Segment] = (),
-        second_try: bool = False,
+        brief: bool = False,
     ) -> AsyncIterator[float]:
         """Fills `words`, a list for each segment."""
         windows = pack(segments, alone)
+        prompts = {} if brief else PROMPTS  # for speech that it cannot make out, it writes those
         results = self._engine.recognise(
             [
-                Request(w.samples(self._tape), w.language, PROMPTS.get(w.language, ""), second_try)
+                Request(w.samples(self._tape), w.language, prompts.get(w.language, ""), brief)
                 for w in windows
             ]
         )
@@ -77,7 +78,7 @@ class Recognition:
                 result.cancel()
         words[:] = [guards.believed(s, w, self._tape) for s, w in zip(segments, words, strict=True)]
 
-    async def _recover(self, segments: Sequence[Segment], words: list[list[Word]]) -> None:
+    async def recover(self, segments: Sequence[Segment], words: list[list[Word]]) -> None:
         """Decodes again the speech that got no words: it was skipped, or lay beyond a loop."""
         missed = [
             (index, Segment(span.start_sample, span.end_sample, segment.language))
@@ -90,7 +91,7 @@ class Recognition:
         affordable = largest[: 2 + sum(segment.length for segment in segments) // SPEECH_A_RETRY]
         alone = {span for span in affordable if sizes[span] >= WORTH_A_WINDOW}
         found: list[list[Word]] = [[] for _ in missed]
-        async for _ in self._decode(spans, found, alone, second_try=True):
+        async for _ in self._decode(spans, found, alone, brief=True):
             pass
         for (index, span), second in zip(missed, found, strict=True):
             kept = second if guards.credit(second) >= guards.PLAUSIBLE else []
@@ -100,8 +101,9 @@ class Recognition:
             ]
             words[index] = sorted([*words[index], *kept, *unclear], key=lambda w: w.start_sample)
 
-    def _finished(self, segment: Segment, words: list[Word]) -> Segment:
+    def finished(self, segment: Segment, words: list[Word], ahead: Sequence[Word] = ()) -> Segment:
+        """`ahead` are words that follow, and that bear on how these are written."""
         if segment.language in CHINESE:
-            words = polish_chinese(words, self._languages.script)
+            words = polish_chinese([*words, *ahead], self._languages.script)[: len(words)]
         start, end = words[0].start_sample, max(word.end_sample for word in words)
         return replace(segment, start_sample=start, end_sample=end, words=tuple(words))

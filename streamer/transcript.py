@@ -38,7 +38,7 @@ class Transcript:
 
     def by_turn(self) -> list[Segment]:
         """The segments of each turn, joined into one."""
-        return [_joined(list(own)) for _, own in groupby(self.segments, lambda s: s.turn)]
+        return [joined(list(own)) for _, own in groupby(self.segments, lambda s: s.turn)]
 
     @property
     def doubts(self) -> list[str]:
@@ -64,7 +64,8 @@ def _extent(spans: Sequence[Span]) -> str:
     return f"{seconds:.1f} s of speech, first at {clock(spans[0].start)},"
 
 
-def _joined(segments: list[Segment]) -> Segment:
+def joined(segments: list[Segment]) -> Segment:
+    """Segments of one turn, as one."""
     first = segments[0]
     spaced = first.language not in UNSPACED
     words = tuple(

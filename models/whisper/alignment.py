@@ -18,9 +18,11 @@ SMOOTHING = 3  # frames
 REACH = 25  # frames that a word may extend past the attention of its outermost tokens
 
 
-def timed_words(decoded: Decoded, vocabulary: Vocabulary, language: str, length: int) -> list[Word]:
-    """The words of a decode over `length` samples."""
-    spellings = vocabulary.words(decoded.tokens, language)
+def timed_words(
+    decoded: Decoded, vocabulary: Vocabulary, language: str, length: int, settled: int = 0
+) -> list[Word]:
+    """The words of a decode over `length` samples, but for those of its first `settled` tokens."""
+    spellings = [w for w in vocabulary.words(decoded.tokens, language) if w.first >= settled]
     if not spellings:
         return []
     attention = decoded.scores[..., : max(length // FRAME, 1)].softmax(-1)

@@ -27,12 +27,15 @@ class Kernels:
         bias = weights.pop(f"{name}.bias").to(self.device, self.dtype)
         return lambda x: F.linear(x.to(self.dtype), weight, bias).to(output)
 
-    def attend_window(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    def attend_window(
+        self, query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None = None
+    ) -> Tensor:
         """The encoder's attention over a whole window, on (rows, heads, frames, 64).
 
-        Here and in `attend`, queries come already scaled.
+        `bias` is added to the scores of each key. Here and in `attend`, queries come scaled.
         """
-        return F.scaled_dot_product_attention(query, key, value, scale=1.0)
+        mask = None if bias is None else bias.to(query).view(1, 1, 1, -1)
+        return F.scaled_dot_product_attention(query, key, value, mask, scale=1.0)
 
     def attend(self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Tensor:
         """The decoder's attention, for a few queries. `mask` is added to the scores."""

@@ -1,28 +1,32 @@
 """A loaded Whisper, as a recogniser and as a language model."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 import torch
 from torch import Tensor
 
-from switchscribe.core.audio import FRAME, WINDOW, Floats, Samples, levelled
+from switchscribe.core.audio import FRAME, SAMPLE_RATE, WINDOW, Floats, levelled
 from switchscribe.core.segments import Word
 from switchscribe.models.allocator import release_freed_memory
 from switchscribe.models.recogniser import CELL, Identified, Request, Slices
 from switchscribe.models.whisper.alignment import timed_words
 from switchscribe.models.whisper.checkpoint import Checkpoint
 from switchscribe.models.whisper.features import Features
+from switchscribe.models.whisper.frames import FRAMES, Frames, frames_for
 from switchscribe.models.whisper.kernels import Kernels, Weights
 from switchscribe.models.whisper.network import Decoder, Encoder
-from switchscribe.models.whisper.search import FRAMES, Decoded, Search
+from switchscribe.models.whisper.search import Decoded, Opening, Search
 from switchscribe.models.whisper.vocabulary import Vocabulary
 
 CPU_CACHE_BYTES = 800 << 20
 MOST_CPU_ROWS = 12  # beyond this, reading the weights once for many rows gains nothing more
 MOST_GPU_ROWS = 128
 GPU_ENCODER_ROWS = 16
-SHORT_WINDOWS = WINDOW // 3, WINDOW // 2
+# In a brief request, a decoder that writes faster than anyone speaks is stopped early.
+SHORTEST_TOKEN = SAMPLE_RATE // 20
+SPARE_TOKENS = 8
 
 
 class Whisper:
@@ -44,65 +48,75 @@ class Whisper:
         self._decoder = Decoder(checkpoint, weights, kernels)
         self._on_gpu = kernels.device.type == "cuda"
         self._static = self._on_gpu if static is None else static
-        self.search: Search | None = None
+        self.searches: list[Search] = []  # those not in use
         self.batch_size = self._rows_that_fit()
 
     def recognise(self, requests: Sequence[Request]) -> list[list[Word]]:
-        if not self._on_gpu:
+        if not (self._on_gpu or all(request.brief for request in requests)):
             release_freed_memory()
-        prompts = [self.vocabulary.prompt_for(request) for request in requests]
-        decodes = self.decode(
-            [request.samples for request in requests], prompts, list(map(self._window, requests))
-        )
+        vocabulary = self.vocabulary
+        openings = [
+            Opening(
+                vocabulary.prompt_for(request),
+                vocabulary.spell(request.settled),
+                vocabulary.spell(request.draft),
+                request.goes_on,
+                SPARE_TOKENS + len(request.samples) // SHORTEST_TOKEN if request.brief else None,
+            )
+            for request in requests
+        ]
         return [
-            timed_words(decoded, self.vocabulary, request.language, len(request.samples))
-            for decoded, request in zip(decodes, requests, strict=True)
+            timed_words(decoded, vocabulary, r.language, len(r.samples), len(opening.settled))
+            for decoded, r, opening in zip(
+                self.decode(requests, openings), requests, openings, strict=True
+            )
         ]
 
     @torch.inference_mode()
-    def decode(
-        self, batch: Sequence[Samples], prompts: Sequence[list[int]], windows: Sequence[int] = ()
-    ) -> list[Decoded]:
-        if self.search is None or self.search.capacity < len(batch):
-            self.search = None  # frees the old buffers before the new ones are made
-            self.search = Search(
-                self.checkpoint,
-                self.vocabulary,
-                self._decoder,
-                self.kernels,
-                len(batch),
-                self._static,
-            )
+    def decode(self, requests: Sequence[Request], openings: Sequence[Opening]) -> list[Decoded]:
+        search = self._idle_search(len(requests))
+        search.expect(max(len(self._frames(request)) for request in requests))
         # Neighbouring rows with the very same audio share one pass of the encoder.
-        groups = [list(rows) for _, rows in groupby(range(len(batch)), lambda row: id(batch[row]))]
-        for first, encoded in self._encode(
-            [batch[rows[0]] for rows in groups], [windows[rows[0]] for rows in groups if windows]
-        ):
+        rows = range(len(requests))
+        groups = [list(own) for _, own in groupby(rows, lambda row: id(requests[row].samples))]
+        for first, encoded, frames in self._encode([requests[own[0]] for own in groups]):
             own = groups[first : first + len(encoded)]
-            self.search.hear(own[0][0], encoded[[i for i, rows in enumerate(own) for _ in rows]])
-        return self.search.decode(prompts)
+            copies = [index for index, group in enumerate(own) for _ in group]
+            search.hear(own[0][0], encoded[copies], frames.bias)
+        decodes = search.decode(openings)
+        self.searches.append(search)
+        return decodes
+
+    def _idle_search(self, rows: int) -> Search:
+        """Live work that interrupts a batch finds that one's buffers taken, and gets its own."""
+        self.searches.sort(key=lambda search: search.capacity)
+        if (index := sum(search.capacity < rows for search in self.searches)) < len(self.searches):
+            return self.searches.pop(index)
+        del self.searches[-1:]  # frees the old buffers before the new ones are made
+        parts = self.checkpoint, self.vocabulary, self._decoder, self.kernels
+        return Search(*parts, rows, self._static)
 
     @torch.inference_mode()
     def identify(self, requests: Sequence[Slices]) -> list[Identified]:
         results: list[Identified] = []
-        for row, encoded in self._encode([levelled(request.samples) for request in requests]):
+        requests = [replace(request, samples=levelled(request.samples)) for request in requests]
+        for row, encoded, frames in self._encode(requests):
             slices = [request.frames for request in requests[row : row + len(encoded)]]
-            features = (
-                torch.unflatten(encoded, 1, (-1, CELL // FRAME)).mean(2).float().cpu().numpy()
-            )
-            results += map(Identified, self._languages(encoded, slices), features)
+            dense = encoded[:, : frames.dense - frames.dense % (CELL // FRAME)]
+            features = torch.unflatten(dense, 1, (-1, CELL // FRAME)).mean(2).float().cpu().numpy()
+            results += map(Identified, self._languages(encoded, frames, slices), features)
         return results
 
     def _languages(
-        self, encoded: Tensor, slices: Sequence[Sequence[tuple[int, int]]]
+        self, encoded: Tensor, frames: Frames, slices: Sequence[Sequence[tuple[int, int]]]
     ) -> list[Floats]:
         """The decoder's first step, once a slice, each seeing only its own frames."""
         device, most = self.kernels.device, max(map(len, slices))
         filled = [[*own, *[own[0]] * (most - len(own))] for own in slices]
-        starts, ends = torch.tensor(filled, device=device)[:, None, :, :, None].unbind(3)
-        frames = torch.arange(encoded.shape[1], device=device)
-        mask = torch.where((frames >= starts) & (frames < ends), 0, -torch.inf)
-        mask = mask.to(self.kernels.dtype)
+        starts, ends = torch.tensor(filled)[:, None, :, :, None].unbind(3)
+        inside = (frames.positions >= starts) & (frames.positions < ends)
+        mask = torch.where(inside, 0.0 if frames.bias is None else frames.bias, -torch.inf)
+        mask = mask.to(device, self.kernels.dtype)
 
         def cross(layer: int, query: Tensor) -> Tensor:
             key, value = self._decoder.audio_keys_values(layer, encoded)
@@ -115,24 +129,17 @@ class Whisper:
         probabilities = logits.softmax(-1).cpu().numpy()
         return [row[: len(own)] for row, own in zip(probabilities, slices, strict=True)]
 
-    def _encode(
-        self, batch: Sequence[Samples], windows: Sequence[int] = ()
-    ) -> Iterator[tuple[int, Tensor]]:
+    def _encode(self, batch: Sequence[Request | Slices]) -> Iterator[tuple[int, Tensor, Frames]]:
         """Groups of encoded rows, each with its first row. One window fills a CPU's caches."""
         size = GPU_ENCODER_ROWS if self._on_gpu else 1
         for row in range(0, len(batch), size):
-            window = max(windows[row : row + size], default=WINDOW)
-            encoded = self._encoder(self._features(batch[row : row + size], window))
-            # Attention gives the same over copies of its keys, so the decoder keeps its shapes.
-            yield row, encoded.repeat(1, WINDOW // window, 1)
+            frames = self._frames(batch[row])
+            audio = [request.samples for request in batch[row : row + size]]
+            yield row, self._encoder(self._features(audio, frames.dense * FRAME), frames), frames
 
-    def _window(self, request: Request) -> int:
-        """A short window is several times cheaper on a CPU, but the decoder stops less reliably
-        in it. That is a good trade for second tries, which are brief and often not even words."""
-        if self._on_gpu or not request.second_try:
-            return WINDOW
-        fitting = (size for size in SHORT_WINDOWS if len(request.samples) <= 0.7 * size)
-        return next(fitting, WINDOW)
+    def _frames(self, request: Request | Slices) -> Frames:
+        """A GPU keeps to whole windows, so that all rows have one shape."""
+        return frames_for(len(request.samples) if request.brief and not self._on_gpu else WINDOW)
 
     def _rows_that_fit(self) -> int:
         checkpoint = self.checkpoint

@@ -6,7 +6,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from switchscribe.models.scheduler import give_way
 from switchscribe.models.whisper.checkpoint import HEAD_SIZE, Checkpoint
+from switchscribe.models.whisper.frames import Frames
 from switchscribe.models.whisper.kernels import Kernels, Layer, Weights
 from switchscribe.models.whisper.weights import PRODUCT
 
@@ -81,13 +83,18 @@ class Encoder:
             for index in range(checkpoint.encoder_layers)
         ]
 
-    def __call__(self, features: Tensor) -> Tensor:
-        """From (rows, mel bins, 2 × frames) to (rows, frames, width)."""
+    def __call__(self, features: Tensor, frames: Frames) -> Tensor:
+        """From (rows, mel bins, 2 × dense frames) to (rows, frames, width)."""
         for convolution in self._convolutions:
             features = F.gelu(convolution(features))
-        x = features.mT.contiguous().to(self._positions) + self._positions[: features.shape[-1]]
+        positions = frames.positions.to(features.device)
+        # The last dense frame feels the edge of the features, so silence is taken from before it.
+        sources = positions if frames.bias is None else positions.clamp(max=frames.dense - 2)
+        x = features.mT[:, sources].to(self._positions) + self._positions[positions]
+        attend = self._kernels.attend_window
         for index, block in enumerate(self._blocks):
-            block.attend(x, index, lambda _, q, k, v: self._kernels.attend_window(q, k, v))
+            give_way()
+            block.attend(x, index, lambda _, q, k, v: attend(q, k, v, frames.bias))
             block.feed_forward(x)
         return self._norm(x)
 

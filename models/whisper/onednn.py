@@ -17,6 +17,7 @@ from switchscribe.models.whisper.weights import PRODUCT
 
 BLOCK = 64
 EXPONENT_SHIFT = -64.0
+FEWEST_FRAMES = 320  # below this, a call for each head costs more than it saves
 LARGEST_TOTAL = 2.0**-8  # below this, sigmoid and exp agree as far as bfloat16 can tell
 
 
@@ -81,17 +82,20 @@ class Int8Kernels(Kernels):
 
         return product
 
-    def attend_window(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    def attend_window(
+        self, query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None = None
+    ) -> Tensor:
         """A head at a time, so that the scores stay in the processor's cache.
 
         Softmax would be a third of the work. Far below zero a sigmoid is an exponential, and
         oneDNN applies one for free inside the product. Centred keys give every query a score of
         zero or more, so after the shift nothing that matters underflows.
         """
-        if self.dtype != torch.bfloat16:
-            return super().attend_window(query, key, value)
+        if self.dtype != torch.bfloat16 or (bias is not None and len(bias) < FEWEST_FRAMES):
+            return super().attend_window(query, key, value, bias)
         key = key - key.mean(2, True)
-        shift = torch.full(key.shape[2:3], EXPONENT_SHIFT, dtype=self.dtype)
+        bias = torch.zeros(key.shape[2]) if bias is None else bias
+        shift = (bias + EXPONENT_SHIFT).to(self.dtype)
         result = torch.empty_like(query)
         for row in range(len(query)):
             for q, k, v, out in zip(query[row], key[row], value[row], result[row], strict=True):
@@ -102,7 +106,7 @@ class Int8Kernels(Kernels):
                 torch.div(weights @ v, totals, out=out)
                 if totals.max() > LARGEST_TOTAL:
                     sharp = totals[:, 0] > LARGEST_TOTAL
-                    out[sharp] = (q[sharp].float() @ k.T.float()).softmax(1).to(v) @ v
+                    out[sharp] = (q[sharp].float() @ k.T.float() + bias).softmax(1).to(v) @ v
         return result
 
 

@@ -2,22 +2,33 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import torch
 from torch import Tensor
 
-from switchscribe.core.audio import FRAME, WINDOW
+from switchscribe.models.scheduler import give_way
 from switchscribe.models.whisper.checkpoint import HEAD_SIZE, Checkpoint
+from switchscribe.models.whisper.frames import FRAMES
 from switchscribe.models.whisper.kernels import Kernels
 from switchscribe.models.whisper.loops import loop_start
 from switchscribe.models.whisper.network import Decoder
 from switchscribe.models.whisper.rules import Rules
 from switchscribe.models.whisper.vocabulary import Vocabulary
 
-FRAMES = WINDOW // FRAME
 STEPS_BETWEEN_CHECKS = 8  # on a GPU, where each look at the tokens waits for the device
 LENGTH_STEP = 64  # caches are read in whole steps, so that few shapes occur
+
+
+@dataclass(frozen=True)
+class Opening:
+    """How a row begins. Only one without timestamps can have more than a prompt."""
+
+    prompt: Sequence[int]
+    settled: Sequence[int] = ()  # taken as decoded
+    draft: Sequence[int] = ()  # taken as far as the decoder agrees, which one pass shows
+    goes_on: bool = False  # it may not end with what is settled, as none may with its prompt
+    most: int | None = None  # tokens after the prompt
 
 
 @dataclass(frozen=True)
@@ -33,11 +44,12 @@ class _Rows:
 
     audio_cache: list[Tensor]  # keys, then values, of each layer: (rows, heads, frames, 64)
     text_cache: list[Tensor]  # likewise (rows, heads, tokens, 64)
+    audio_bias: Tensor  # (rows, 1, 1, frames), added to the scores of the audio's frames
     queries: Tensor  # (rows, tokens, alignment heads, 64)
     tokens: Tensor  # (rows, tokens)
     log_probabilities: Tensor
     position: Tensor  # of the newest token
-    prompt_end: Tensor  # the position of the prompt's last token
+    prompt_end: Tensor  # the position after which the rules for a first token hold
     latest_time: Tensor
     timed: Tensor
     done: Tensor
@@ -50,6 +62,16 @@ class _Rows:
         layers = len(self.audio_cache)
         views = [tensor[:count] for tensor in self.tensors()]
         return _Rows(views[:layers], views[layers : 2 * layers], *views[2 * layers :])
+
+    def with_frames(self, frames: int) -> "_Rows":
+        """The same memory laid out for fewer frames, so that products get it in one piece."""
+
+        def shrunk(tensor: Tensor, axis: int) -> Tensor:
+            shape = torch.Size([*tensor.shape[:axis], frames, *tensor.shape[axis + 1 :]])
+            return tensor.view(-1)[: shape.numel()].view(shape)
+
+        audio_cache = [shrunk(cache, 2) for cache in self.audio_cache]
+        return replace(self, audio_cache=audio_cache, audio_bias=shrunk(self.audio_bias, 3))
 
 
 class Search:
@@ -80,24 +102,44 @@ class Search:
             place = slice(layers.index(layer), layers.index(layer) + layers.count(layer))
             heads = [head for _, head in checkpoint.alignment_heads[place]]
             self._aligned[layer] = place, torch.tensor(heads, device=kernels.device)
-        self._rows = self._allocate()
+        self._rows = self._buffers = self._allocate()
         self.graphs = self._capture() if static and kernels.device.type == "cuda" else {}
 
-    def hear(self, row: int, encoded: Tensor) -> None:
+    def expect(self, frames: int) -> None:
+        """Make ready for a batch whose longest row has this many frames."""
+        self._rows = self._buffers if self._static else self._buffers.with_frames(frames)
+
+    def hear(self, row: int, encoded: Tensor, bias: Tensor | None) -> None:
         """Give the rows from `row` on their audio, (rows, frames, width)."""
+        rows, frames = slice(row, row + len(encoded)), encoded.shape[1]
+        self._rows.audio_bias[rows, 0, 0, :frames] = 0 if bias is None else bias.to(encoded)
+        self._rows.audio_bias[rows, 0, 0, frames:] = -torch.inf
         for layer in range(self._checkpoint.decoder_layers):
+            give_way()
             key, value = self._decoder.audio_keys_values(layer, encoded)
             # Softmax ignores what all keys share, and without it scores keep more digits.
-            self._rows.audio_cache[2 * layer][row : row + len(key)] = key - key.mean(2, True)
-            self._rows.audio_cache[2 * layer + 1][row : row + len(key)] = value
+            for index, part in enumerate((key - key.mean(2, True), value), 2 * layer):
+                self._rows.audio_cache[index][rows, :, :frames] = part
+                self._rows.audio_cache[index][rows, :, frames:] = 0
 
-    def decode(self, prompts: Sequence[list[int]]) -> list[Decoded]:
-        """Continue each row's prompt until it ends, or until it is caught in a loop."""
-        self._start(prompts)
-        owners = list(range(len(prompts)))  # which prompt each row at the front belongs to
+    def decode(self, openings: Sequence[Opening]) -> list[Decoded]:
+        """Continue each row until it ends, is caught in a loop, or has its most tokens."""
+        longest = self._start(openings)
+        owners = list(range(len(openings)))  # which opening each row at the front belongs to
         results: dict[int, Decoded] = {}
-        longest = max(map(len, prompts))
-        while owners:
+        while True:
+            front = self._rows.first(len(owners))
+            tokens = front.tokens[:, :longest].tolist()
+            states = torch.stack([front.position, front.done.long()], 1).tolist()
+            for row in reversed(range(len(owners))):
+                (position, done), opening = states[row], openings[owners[row]]
+                decoded = tokens[row][len(opening.prompt) : position + 1]
+                if (kept := self._finished(decoded, done, opening)) is not None:
+                    results[owners[row]] = self._result(row, len(opening.prompt), kept)
+                    self._drop(row, owners)
+            if not owners:
+                return [results[index] for index in range(len(openings))]
+            give_way()
             size = _round_up(len(owners)) if self._static else len(owners)
             front = self._rows.first(size)
             for _ in range(STEPS_BETWEEN_CHECKS if self._static else 1):
@@ -106,17 +148,14 @@ class Search:
                 else:
                     self._step(front, longest)
                 longest += 1
-            tokens = front.tokens[:, :longest].tolist()
-            states = torch.stack([front.position, front.done.long()], 1).tolist()
-            for row in reversed(range(len(owners))):
-                (position, done), begin = states[row], len(prompts[owners[row]])
-                decoded = tokens[row][begin : position + 1]
-                loop = loop_start(decoded, self._vocabulary.end)
-                if done or loop is not None:
-                    kept = decoded[: -1 if loop is None else loop]
-                    results[owners[row]] = self._result(row, begin, kept)
-                    self._drop(row, owners)
-        return [results[index] for index in range(len(prompts))]
+
+    def _finished(self, decoded: list[int], done: bool, opening: Opening) -> list[int] | None:
+        """What to keep of a row's tokens, if it is to stop."""
+        if (loop := loop_start(decoded, self._vocabulary.end)) is not None:
+            return decoded[: max(loop, len(opening.settled))][: opening.most]
+        if done or (opening.most is not None and len(decoded) >= opening.most):
+            return decoded[: len(decoded) - done][: opening.most]
+        return None
 
     def _allocate(self) -> _Rows:
         checkpoint, kernels = self._checkpoint, self._kernels
@@ -132,6 +171,7 @@ class Search:
         return _Rows(
             audio_cache=[zeros(heads, FRAMES, HEAD_SIZE) for _ in range(caches)],
             text_cache=[zeros(heads, length, HEAD_SIZE) for _ in range(caches)],
+            audio_bias=zeros(1, 1, FRAMES),
             queries=zeros(length, len(checkpoint.alignment_heads), HEAD_SIZE),
             tokens=zeros(length, dtype=torch.long),
             log_probabilities=zeros(length, dtype=torch.float32),
@@ -161,22 +201,50 @@ class Search:
         torch.cuda.synchronize()
         return graphs
 
-    def _start(self, prompts: Sequence[list[int]]) -> None:
-        """Read the prompts. Shorter ones are filled up; decoding overwrites what that leaves."""
+    def _start(self, openings: Sequence[Opening]) -> int:
+        """Read the openings in one pass, and add a token to each. Gives a bound on their lengths.
+
+        Shorter ones are filled up; decoding overwrites what that and a refuted draft leave.
+        """
+        room = self._checkpoint.max_tokens - 2
+        given = [[*o.prompt, *o.settled, *o.draft][:room] for o in openings]
         self._rows.done.fill_(True)
-        front, longest = self._rows.first(len(prompts)), max(map(len, prompts))
-        filled = [prompt + prompt[-1:] * (longest - len(prompt)) for prompt in prompts]
+        front, longest = self._rows.first(len(given)), max(map(len, given))
         for cache in front.text_cache:
             cache.zero_()  # a mask would not keep out a NaN that an earlier batch left
-        front.tokens[:, :longest] = torch.tensor(filled)
-        front.position.copy_(torch.tensor([len(prompt) - 1 for prompt in prompts]))
-        front.prompt_end.copy_(front.position)
-        front.timed.copy_(torch.tensor([p[-1] != self._vocabulary.no_timestamps for p in prompts]))
+        front.tokens[:, :longest] = torch.tensor([g + g[-1:] * (longest - len(g)) for g in given])
+        front.log_probabilities.zero_()
+        begins = [len(o.prompt) + o.goes_on * len(o.settled) for o in openings]
+        front.prompt_end.copy_(torch.tensor(begins) - 1)
+        untimed = self._vocabulary.no_timestamps
+        front.timed.copy_(torch.tensor([o.prompt[-1] != untimed for o in openings]))
         front.latest_time.fill_(-1)
-        front.done.fill_(False)
-        if longest > 1:
-            positions = self._slots[: longest - 1].expand(len(prompts), -1)
-            self._forward(front, positions, longest)
+        states = self._forward(front, self._slots[:longest].expand(len(given), -1), longest)
+
+        # Each place from the last settled token on proposes a next one.
+        places = [
+            range(min(len(opening.prompt) + len(opening.settled), len(own)) - 1, len(own))
+            for opening, own in zip(openings, given, strict=True)
+        ]
+        pairs = [(row, place) for row, own in enumerate(places) for place in own]
+        row, place = torch.tensor(pairs, device=states.device).unbind(1)
+        tokens, likelihoods = self._rules.choose(
+            self._decoder.logits(states[row, place]),
+            place - front.prompt_end[row],
+            torch.stack([front.tokens[row, (place - 1).clamp(min=0)], front.tokens[row, place]], 1),
+            front.latest_time[row],
+            front.timed[row],
+        )
+        front.tokens[row, place + 1], front.log_probabilities[row, place + 1] = tokens, likelihoods
+        ends = [
+            next((at for at in own[1:] if proposed[at] != draft[at]), len(draft))
+            for own, proposed, draft in zip(places, front.tokens.tolist(), given, strict=True)
+        ]
+        front.position.copy_(torch.tensor(ends))
+        newest = front.tokens.gather(1, front.position[:, None])[:, 0]
+        front.latest_time.clamp_(min=newest - self._vocabulary.first_timestamp)
+        front.done.copy_(newest == self._vocabulary.end)
+        return max(ends) + 1
 
     def _forward(self, rows: _Rows, positions: Tensor, longest: int) -> Tensor:
         """Run the tokens at `positions` (rows, length) through the decoder, filling the caches."""
@@ -198,7 +266,7 @@ class Search:
                 place, heads = self._aligned[layer]
                 rows.queries[row, positions, place] = query.index_select(1, heads).transpose(1, 2)
             keys, values = rows.audio_cache[2 * layer : 2 * layer + 2]
-            return self._kernels.attend(query, keys, values, None)
+            return self._kernels.attend(query, keys, values, rows.audio_bias)
 
         return self._decoder(rows.tokens.gather(1, positions), positions, own, cross)
 

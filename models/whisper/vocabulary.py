@@ -10,6 +10,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
 from switchscribe.core.errors import ModelError
 from switchscribe.core.languages import CODES, UNSPACED
+from switchscribe.core.segments import Word
 from switchscribe.models.recogniser import Request
 from switchscribe.models.whisper.checkpoint import read_json
 
@@ -53,7 +54,11 @@ class Vocabulary:
 
     def prompt_for(self, request: Request) -> list[int]:
         """Timestamps help a packed window, but a decoder that skips speech does so with one."""
-        return self.prompt(request.language, request.prompt, timestamps=not request.second_try)
+        return self.prompt(request.language, request.prompt, timestamps=not request.brief)
+
+    def spell(self, words: Sequence[Word]) -> list[int]:
+        """A word at a time, so that no token spans two."""
+        return [token for word in words for token in self.encode(" " * word.spaced + word.text)]
 
     def encode(self, text: str) -> list[int]:
         ids = self._tokenizer.encode(text, add_special_tokens=False).ids

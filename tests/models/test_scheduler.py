@@ -14,10 +14,10 @@ def test_streams_share_batches_urgent_work_goes_first_and_cancelled_work_never_r
         return [2 * item for item in items]
 
     async def main():
-        (held,) = scheduler.submit(lambda _: [gate.wait()], [None], 1, Priority.PREPARE)
+        (held,) = scheduler.submit(lambda _: [gate.wait()], [None], 1, Priority.LIVE)
         first = scheduler.submit(double, [1, 2], 8, Priority.FILE)
         second = scheduler.submit(double, [3, 4], 8, Priority.FILE)
-        urgent = scheduler.submit(double, [5], 8, Priority.PREPARE)
+        urgent = scheduler.submit(double, [5], 8, Priority.BACKLOG)
         second.pop().cancel()
         await asyncio.sleep(0)
         gate.set()

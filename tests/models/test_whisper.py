@@ -1,7 +1,9 @@
 """The runtime, with real `tiny` weights."""
 
+import asyncio
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,8 +15,10 @@ from switchscribe.core.errors import ModelError
 from switchscribe.core.segments import join_words
 from switchscribe.models.hub import model_folder
 from switchscribe.models.recogniser import Request, Slices
+from switchscribe.models.scheduler import Priority
 from switchscribe.models.whisper import onednn
 from switchscribe.models.whisper.loading import choose_kernels, load_whisper
+from switchscribe.models.whisper.search import Opening
 
 
 def load(precision="float32", device="cpu", folder=None, static=None):
@@ -40,7 +44,7 @@ def test_float32_gives_the_greedy_tokens_of_transformers(exact, requests, timest
     reference = transformers.WhisperForConditionalGeneration.from_pretrained(folder)
     extractor = transformers.WhisperFeatureExtractor.from_pretrained(folder)
     prompts = [exact.vocabulary.prompt(r.language, timestamps=timestamps) for r in requests]
-    decodes = exact.decode([request.samples for request in requests], prompts)
+    decodes = exact.decode(requests, list(map(Opening, prompts)))
     for request, prompt, decoded in zip(requests, prompts, decodes, strict=True):
         features = extractor(request.samples, sampling_rate=16_000, return_tensors="pt")
         (expected,) = reference.generate(
@@ -65,7 +69,7 @@ def test_the_static_step_never_reads_a_value_back_from_the_device(requests):
     static = load(static=True)
     static.recognise(requests[:2])
     with torch.inference_mode(), torch.profiler.profile() as profile:
-        static.search._step(static.search._rows, 0)
+        static.searches[0]._step(static.searches[0]._rows, 0)
     operators = {event.key for event in profile.key_averages()}
     assert "aten::bmm" in operators
     assert not operators & {"aten::item", "aten::nonzero", "aten::masked_select"}
@@ -77,7 +81,7 @@ def test_cuda_gives_the_words_of_the_cpu(exact, requests, precision):
     cuda = load(precision, "cuda")
     found = [join_words(words) for words in cuda.recognise(requests[:4])]
     expected = [join_words(words) for words in exact.recognise(requests[:4])]
-    assert cuda.search.graphs
+    assert cuda.searches[0].graphs
     assert error_rate(" ".join(expected), " ".join(found)) <= 0.1 * (precision != "float32")
     slices = [Slices(requests[1].samples, [(0, 80), (50, 130)])]
     assert np.allclose(*(m.identify(slices)[0].probabilities for m in (cuda, exact)), atol=0.1)
@@ -162,3 +166,57 @@ def test_a_broken_checkpoint_is_one_clear_error(tmp_path, broken):
 def test_tokens_become_words(exact, language, text, words):
     spellings = exact.vocabulary.words(exact.vocabulary.encode(text), language)
     assert [spelling.text for spelling in spellings] == words
+
+
+def test_a_brief_window_gives_the_words_of_a_whole_one(exact, requests):
+    for request in requests[0], requests[2]:
+        brief = replace(request, brief=True)
+        (ours,), (whole,) = exact.recognise([brief]), exact.recognise([request])
+        assert error_rate(join_words(whole), join_words(ours)) == 0
+        assert [w.start for w in ours[1:]] == pytest.approx([w.start for w in whole[1:]], abs=0.3)
+
+
+@pytest.mark.parametrize("static", [False, True])
+def test_a_draft_changes_nothing_and_settled_words_are_not_given_again(requests, static):
+    model, request = load(static=static), replace(requests[0], brief=True)
+    (words,) = model.recognise([request])
+    wrong = replace(words[4], text="banana")
+    variants = [
+        replace(request, settled=words[:settled], draft=draft)
+        for settled, draft in [
+            (0, words),
+            (0, [*words[:4], wrong, *words[5:]]),
+            (3, words[3:6]),
+            (3, [*words[3:], wrong]),
+            (len(words), []),
+        ]
+    ]
+    *results, _ = model.recognise([*variants, requests[1]])
+    for variant, result in zip(variants, results, strict=True):
+        expected = words[len(variant.settled) :]
+        assert [(w.text, w.start) for w in result] == [(w.text, w.start) for w in expected]
+        assert [w.probability for w in result] == pytest.approx(
+            [w.probability for w in expected], abs=0.01
+        )
+
+
+def test_live_work_interrupts_a_batch_and_changes_neither_result(tiny, requests):
+    brief, order = replace(requests[0], brief=True), []
+
+    async def main():
+        batch = tiny.recognise(requests)
+        batch[0].add_done_callback(lambda _: order.append("file"))
+        while not order:
+            await asyncio.sleep(0.005)
+        urgent = await tiny.at(Priority.LIVE).recognise([brief])[0]
+        order.append("live")
+        return urgent, await asyncio.gather(*batch)
+
+    tiny.watch_batches(lambda *_: order or order.append("begun"))
+    urgent, results = asyncio.run(main())
+    assert order == ["begun", "live", "file"]
+
+    async def apart():
+        return await tiny.recognise([brief])[0], await asyncio.gather(*tiny.recognise(requests))
+
+    assert asyncio.run(apart()) == (urgent, results)

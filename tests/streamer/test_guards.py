@@ -18,7 +18,7 @@ def recognise(tape, *answers):
     waiting, asked = list(answers), []
 
     def submit(requests):
-        asked.extend((len(r.samples) / 16_000, r.second_try) for r in requests)
+        asked.extend((len(r.samples) / 16_000, r.brief) for r in requests)
         return [asyncio.ensure_future(asyncio.sleep(0, waiting.pop(0))) for _ in requests]
 
     engine = SimpleNamespace(recognise=submit)

@@ -1,0 +1,147 @@
+"""The language segmenter for live audio, which must decide within a second or two."""
+
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from switchscribe.core.audio import FRAME, WINDOW, Block, to_frames
+from switchscribe.core.segments import Segment
+from switchscribe.core.tape import Tape
+from switchscribe.models.engine import Engine
+from switchscribe.models.recogniser import CELL
+from switchscribe.models.vad import SPEECH_OFF
+from switchscribe.segmenters.changes import change
+from switchscribe.segmenters.pauses import NEIGHBOURHOOD, cut_harm, near_speech
+from switchscribe.segmenters.probes import LONGEST_HEARING, Probes
+from switchscribe.segmenters.protocol import Cuts
+from switchscribe.segmenters.viterbi import Labels, viterbi
+
+SHORTEST_LAG = to_frames(0.4)  # speech that is about to begin can claim this much as its padding
+LONGEST_LAG = to_frames(2.0)
+LONGEST_DOUBT = to_frames(3.5)  # while the speech may be in a language that is not known yet
+CLOSING_PAUSE = to_frames(0.7)  # after this, waiting brings no more evidence
+SWITCH_IN_PAUSE, SWITCH_IN_WORD = 4.0, 20.0  # in log-probability, summed over cells of speech
+CHANGE_WORTH, USUAL_CHANGE, CHEAPEST_SWITCH = 90.0, 0.16, 1.0
+RULED_OUT = -1e4
+
+
+class LiveLanguageSegmenter:
+    """It remembers the languages that it has found, from one stream of a meeting to the next."""
+
+    def __init__(self) -> None:
+        self._found: list[str] = []
+
+    async def __call__(
+        self, blocks: AsyncIterator[Block], engine: Engine, languages: Sequence[str]
+    ) -> AsyncIterator[Cuts]:
+        allowed = languages or engine.recogniser.languages
+        tape = Tape()
+        if len(allowed) == 1:
+            cutter = _Cutter(tape, None, allowed, allowed)
+        else:
+            names = engine.identified_languages(languages)
+            known = [names.index(name) for name in dict.fromkeys([*languages, *self._found])]
+            cutter = _Cutter(tape, Probes(tape, engine, names, known), names, allowed)
+        async for block in blocks:
+            tape.append(block)
+            if probes := cutter.probes:
+                await probes.advance()
+                self._found = [names[column] for column in probes.known]
+            yield cutter.cut(last=False)
+            tape.forget(tape.end_sample - (LONGEST_HEARING + NEIGHBOURHOOD) * FRAME)
+        yield cutter.cut(last=True)
+
+
+class _Cutter:
+    """Counts in frames. A label is a place in `names`."""
+
+    def __init__(
+        self, tape: Tape, probes: Probes | None, names: Sequence[str], allowed: Sequence[str]
+    ) -> None:
+        self._tape, self.probes, self._names, self._allowed = tape, probes, names, allowed
+        self._settled = 0
+        self._label: int | None = None  # of the last settled frame
+        self._host = allowed[0]  # the language in which one that is not allowed is written
+        self._growing: Segment | None = None  # the settled part of a segment that goes on
+
+    def cut(self, last: bool) -> Cuts:
+        start, end = self._settled, self._tape.end_sample // FRAME
+        lead = min(NEIGHBOURHOOD, start)
+        block = self._tape.block((start - lead) * FRAME, end * FRAME)
+        wanted = near_speech(block.speech)[lead:]
+        labels, firm = np.zeros(end - start, np.int64), end - start
+        if self.probes and end > start:
+            labels, firm = self._labels(self.probes, block, lead)
+            if block.speech[-CLOSING_PAUSE:].max() < SPEECH_OFF:
+                firm = end - start
+        firm = end - start if last else max(min(firm, end - start - SHORTEST_LAG), 0)
+
+        segments = self._segments(np.where(wanted, labels, -1))
+        self._settled += firm
+        if firm:
+            self._label = int(labels[firm - 1])
+        settled = self._settled * FRAME
+        closed = [s for s in segments if last or s.end_sample < settled]
+        growing = segments[len(closed) :]
+        begun = growing and growing[0].start_sample < settled
+        self._growing = replace(growing[0], end_sample=settled) if begun else None
+        return Cuts(closed, self._tape.end_sample if last else settled, growing)
+
+    def _labels(self, probes: Probes, block: Block, lead: int) -> tuple[Labels, int]:
+        """The best labels so far, and for how many of them the future can make no difference.
+
+        The first `lead` frames of the block are settled already, and get none.
+        """
+        columns = np.array(probes.languages)
+        scores, features = probes.since(self._settled - lead)
+        scores, speech = (
+            (scores * block.speech[:, None] * (FRAME / CELL))[lead:],
+            block.speech[lead:],
+        )
+        prices = SWITCH_IN_PAUSE + (SWITCH_IN_WORD - SWITCH_IN_PAUSE) * cut_harm(block)
+        prices -= CHANGE_WORTH * (change(features, block.speech * features.any(1)) - USUAL_CHANGE)
+        prices = np.pad(prices[lead:].clip(CHEAPEST_SWITCH), (1, 0))
+        opening = RULED_OUT * (columns != self._label) * (self._label in columns)
+        paths = []
+        for ending in columns:  # the best path to each language that the next frame could be in
+            rows = np.vstack([opening, scores], dtype=np.float32)
+            rows[-1] += RULED_OUT * (columns != ending)
+            path, total = viterbi(rows, prices)
+            paths.append((total, columns[path[1:]]))
+        best = max(paths, key=lambda path: path[0])[1]
+        disputed = np.any([labels != best for _, labels in paths], 0) & (speech > SPEECH_OFF)
+        firm = int(disputed.argmax()) if disputed.any() else len(best)
+        # A switch belongs in the pause before the first disputed word.
+        if 0 < firm < len(best) and speech[firm - 1] <= SPEECH_OFF:
+            firm -= SHORTEST_LAG
+        firm = max(firm, len(best) - LONGEST_LAG, 0)
+        if probes.doubt_from is not None and len(self._allowed) > len(columns):
+            firm = min(firm, max(probes.doubt_from - self._settled, len(best) - LONGEST_DOUBT, 0))
+        return best, firm
+
+    def _segments(self, labels: Labels) -> list[Segment]:
+        """From the growing one on. Frames without speech near them are labelled -1."""
+        segments = [self._growing] if self._growing else []
+        edges = [0, *(np.flatnonzero(np.diff(labels)) + 1).tolist(), len(labels)]
+        for first, last in pairwise(edges):
+            if first == last or labels[first] < 0:
+                continue
+            language = self._names[labels[first]]
+            self._host = language if language in self._allowed else self._host
+            segment = Segment(
+                (self._settled + first) * FRAME,
+                (self._settled + last) * FRAME,
+                self._host,
+                suspected_language=None if language == self._host else language,
+            )
+            if (grown := self._growing) and not first and _sound(grown) == _sound(segment):
+                start = max(segments.pop().start_sample, segment.end_sample - WINDOW)
+                segment = replace(segment, start_sample=start)
+            segments.append(segment)
+        return segments
+
+
+def _sound(segment: Segment) -> str | None:
+    return segment.suspected_language or segment.language
