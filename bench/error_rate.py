@@ -22,12 +22,12 @@ class ErrorCounts:
 
 def count_errors(reference: str, hypothesis: str) -> ErrorCounts:
     """Case, punctuation and Chinese script make no difference."""
-    expected, found = _tokens(reference), _tokens(hypothesis)
+    expected, found = tokens(reference), tokens(hypothesis)
     errors = kaldialign.edit_distance(expected, found)["total"] if expected else len(found)
     return ErrorCounts(errors, len(expected))
 
 
-def _tokens(text: str) -> list[str]:
+def tokens(text: str) -> list[str]:
     folded = in_script(unicodedata.normalize("NFKC", text), "simplified").casefold()
     folded = folded.translate({ord("ı"): "i", 0x307: None, ord("'"): None, ord("’"): None})
     kept = "".join(c if unicodedata.category(c)[0] in "LNM" else " " for c in folded)

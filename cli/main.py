@@ -2,9 +2,14 @@
 
 import os
 import sys
+from importlib.util import find_spec
 
 import typer
 
+from switchscribe.cli import meetings
+from switchscribe.cli.latency import latency
+from switchscribe.cli.listen import listen
+from switchscribe.cli.serve import serve
 from switchscribe.cli.speed import speed
 from switchscribe.cli.transcribe import transcribe
 from switchscribe.core.errors import SwitchscribeError, UsageError
@@ -18,14 +23,19 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(transcribe)
+app.command()(listen)
+app.command()(serve)
+app.add_typer(meetings.app, name="meetings")
 app.command()(speed)
+app.command()(latency)
 
 
 def _show_version(wanted: bool) -> None:
     if wanted:
         from importlib.metadata import version
 
-        print(f"switchscribe {version('switchscribe')}")
+        name = "switchscribe" if find_spec("torch") else "switchscribe-sender"
+        print(name, version(name))
         raise typer.Exit
 
 
@@ -45,7 +55,18 @@ def main() -> None:
     except SwitchscribeError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)
+    except ModuleNotFoundError as error:
+        if find_spec("torch"):
+            raise
+        print(
+            f"error: this needs {error.name}, and the sender's install has only listen --server; "
+            'for the rest, run "pip install ." in switchscribe\'s folder, in another environment',
+            file=sys.stderr,
+        )
+        sys.exit(2)
     except SystemExit as leaving:
         if leaving.code == INTERRUPTED:
-            os._exit(INTERRUPTED)  # an orderly exit would wait for the batch that is running
+            from switchscribe.cli.terminal import leave
+
+            leave(INTERRUPTED)
         raise

@@ -1,5 +1,6 @@
 """Options that mean the same in every command."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -23,6 +24,53 @@ Model = Annotated[
         help="A Whisper size, a hub name or a folder. auto is large-v3-turbo.",
     ),
 ]
+LiveModel = Annotated[
+    str,
+    Option(
+        "--model",
+        "-m",
+        metavar="MODEL",
+        help="A Whisper size, a hub name or a folder. auto is the largest that keeps up.",
+    ),
+]
+RefineModel = Annotated[
+    str | None,
+    Option(
+        metavar="MODEL",
+        help="The model of the refined record. Without this it is -m, or large-v3-turbo for auto.",
+    ),
+]
+Data = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="Where meetings are stored. Without this, your user's data folder."),
+]
+KeepAudio = Annotated[bool, Option(help="Keep a meeting's audio after it has been refined.")]
+KeepDays = Annotated[
+    float | None,
+    Option(
+        min=0,
+        metavar="DAYS",
+        help="Delete every meeting in the data folder that ended longer ago than this.",
+    ),
+]
+Token = Annotated[
+    str | None,
+    Option(
+        "--token",
+        metavar="TOKEN",
+        envvar="SWITCHSCRIBE_TOKEN",
+        help="The server's token. The environment variable keeps it from other users' eyes.",
+    ),
+]
+Formats = Annotated[
+    list[str] | None,
+    Option("--format", "-f", metavar="LIST", help="Any of txt (default), json, srt, vtt, seglst."),
+]
+Output = Annotated[
+    Path | None,
+    Option("--output", "-o", metavar="DIR", help="Write files here, not to standard output."),
+]
+Speakers = Annotated[str, Option(metavar="off", help="Speaker labels.")]
 LanguageModel = Annotated[
     str, Option(metavar="MODEL", help="The Whisper that tells where each language is spoken.")
 ]

@@ -1,66 +1,9 @@
-"""What `transcribe` shows the user."""
+"""How a batch of recordings went."""
 
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from datetime import timedelta
-
-from rich.console import Console
-from rich.progress import BarColumn, Progress, ProgressColumn, Task, TaskProgressColumn
 from rich.table import Column, Table
-from rich.text import Text
 
 from switchscribe.batch import Batch
-from switchscribe.core.errors import OutputError, first_line
-
-console = Console(stderr=True, markup=False, highlight=False, emoji=False)
-
-
-def print_result(text: str) -> None:
-    """To standard output, in UTF-8 whatever the locale."""
-    try:
-        with open(1, "w", encoding="utf-8", errors="replace", closefd=False) as output:
-            output.write(text)
-    except BrokenPipeError:
-        pass  # the reader, such as `head`, has all it wants
-    except OSError as error:
-        raise OutputError(f"cannot write to standard output: {first_line(error)}") from error
-
-
-def say(line: str) -> None:
-    console.print(_printable(line), soft_wrap=True)
-
-
-def _printable(text: str) -> str:
-    """A file's name must not steer the terminal."""
-    return "".join(c if c.isprintable() or c == "\u3000" else ascii(c)[1:-1] for c in text)
-
-
-class _Pace(ProgressColumn):
-    """Work ends in bursts, a batch at a time, so the pace is taken up to the latest one."""
-
-    def render(self, task: Task) -> Text:
-        elapsed = task.elapsed or 0
-        if not (task.completed and task.total):
-            return Text(f"{timedelta(seconds=int(elapsed))} so far")
-        speed = task.completed / max(task.fields["at"] - (task.start_time or 0), 1e-3)
-        left = timedelta(seconds=int(max(task.total / speed - elapsed, 0)))
-        return Text(f"{speed:.1f}× real time, {left} left")
-
-
-@contextmanager
-def progress_bar(total_s: float) -> Iterator[Callable[[float], None]]:
-    """Gives a function that moves the bar on by some seconds of audio."""
-    columns = BarColumn(), TaskProgressColumn(), _Pace()
-    with Progress(
-        *columns,
-        console=console,
-        refresh_per_second=1,
-        disable=not console.is_terminal,
-        get_time=time.monotonic,
-    ) as bar:
-        task = bar.add_task("", total=total_s or None)
-        yield lambda seconds: bar.update(task, advance=seconds, at=time.monotonic())
+from switchscribe.cli.terminal import console, printable, say
 
 
 def report(batch: Batch) -> None:
@@ -82,7 +25,7 @@ def report(batch: Batch) -> None:
     for outcome in outcomes:
         if why := outcome.failure or "; ".join(outcome.doubts):
             result = "failed" if outcome.failure else "doubtful"
-            table.add_row(_printable(str(outcome.job.source)), result, _printable(why))
+            table.add_row(printable(str(outcome.job.source)), result, printable(why))
     if table.rows:
         console.print(table)
     failed = sum(bool(outcome.failure) for outcome in outcomes)

@@ -20,16 +20,8 @@ def transcribe(
     ],
     languages: options.Languages = None,
     model: options.Model = "auto",
-    formats: Annotated[
-        list[str] | None,
-        Option(
-            "--format", "-f", metavar="LIST", help="Any of txt (default), json, srt, vtt, seglst."
-        ),
-    ] = None,
-    output: Annotated[
-        Path | None,
-        Option("--output", "-o", metavar="DIR", help="Write files here, not to standard output."),
-    ] = None,
+    formats: options.Formats = None,
+    output: options.Output = None,
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace transcripts that exist, instead of skipping.")
     ] = False,
@@ -40,7 +32,7 @@ def transcribe(
     segments: Annotated[
         Path | None, Option(metavar="FILE", help="A SegLST reference, whose cuts oracle uses.")
     ] = None,
-    speakers: Annotated[str, Option(metavar="off", help="Speaker labels.")] = "off",
+    speakers: options.Speakers = "off",
     language_model: options.LanguageModel = DEFAULT_LANGUAGE_MODEL,
     backend: options.Backend = None,
     device: options.Device = "auto",
@@ -50,7 +42,8 @@ def transcribe(
     import asyncio
 
     from switchscribe.batch import Batch
-    from switchscribe.cli.report import print_result, progress_bar, report, say
+    from switchscribe.cli.report import report
+    from switchscribe.cli.terminal import print_result, progress_bar, say
     from switchscribe.core.languages import Languages
     from switchscribe.formats import parse_formats
     from switchscribe.jobs import plan, prepare_folder

@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from switchscribe.api import transcribe
+    from switchscribe.client.client import Client
     from switchscribe.core.errors import SwitchscribeError
     from switchscribe.core.segments import Segment, Word
     from switchscribe.formats import render
     from switchscribe.transcript import Transcript
 
-__all__ = ["Segment", "SwitchscribeError", "Transcript", "Word", "render", "transcribe"]
+__all__ = ["Client", "Segment", "SwitchscribeError", "Transcript", "Word", "render", "transcribe"]
 
 _HOMES = {
+    "Client": "client.client",
     "Segment": "core.segments",
     "SwitchscribeError": "core.errors",
     "Transcript": "transcript",

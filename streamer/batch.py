@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from switchscribe.core.audio import SAMPLE_RATE, WINDOW
 from switchscribe.core.errors import SwitchscribeError, first_line
 from switchscribe.devices.file import AudioFile
+from switchscribe.disk import write_atomically
 from switchscribe.files import transcribe_file
 from switchscribe.formats import render
-from switchscribe.jobs import STANDARD_INPUT, Job, write_atomically
+from switchscribe.jobs import STANDARD_INPUT, Job
 from switchscribe.models.engine import Engine
 from switchscribe.segmenters.protocol import Segmenter
 from switchscribe.settings import Settings

@@ -1,6 +1,5 @@
 """The shell around the pipeline that feeds it from a file and collects a transcript."""
 
-import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator
 from itertools import islice
 from pathlib import PurePath
@@ -14,6 +13,7 @@ from switchscribe.models.engine import Engine
 from switchscribe.pipeline import transcribe_stream
 from switchscribe.segmenters.protocol import Segmenter
 from switchscribe.transcript import Transcript
+from switchscribe.waiting import in_thread
 
 BLOCKS_A_READ = 30
 
@@ -28,7 +28,8 @@ async def transcribe_file(
     segments: list[Segment] = []
     gaps: list[Gap] = []
     duration = 0.0
-    async for event in transcribe_stream(_read(audio.blocks()), engine, segmenter, languages):
+    blocks = read_blocks(audio.blocks())
+    async for event in transcribe_stream(blocks, engine, segmenter, languages):
         match event:
             case Final(segment):
                 segments.append(segment)
@@ -50,15 +51,7 @@ async def transcribe_file(
     )
 
 
-async def _read(blocks: Iterator[Block]) -> AsyncIterator[Block]:
-    while True:
-        reading = asyncio.ensure_future(asyncio.to_thread(list, islice(blocks, BLOCKS_A_READ)))
-        try:
-            ready = await asyncio.shield(reading)
-        except asyncio.CancelledError:
-            await asyncio.wait([reading])  # closing the file under the decoder would crash it
-            raise
-        if not ready:
-            return
+async def read_blocks(blocks: Iterator[Block]) -> AsyncIterator[Block]:
+    while ready := await in_thread(lambda: list(islice(blocks, BLOCKS_A_READ))):
         for block in ready:
             yield block

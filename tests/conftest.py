@@ -5,6 +5,7 @@ import pytest
 import torch
 from hypothesis import settings
 
+from serving import Server
 from support import SAMPLE, read_audio
 from switchscribe.models.engine import Engine
 
@@ -55,3 +56,10 @@ def tiny(own_cache):
 @pytest.fixture(scope="session")
 def small(own_cache):
     return Engine("small", device="cpu")
+
+
+@pytest.fixture(scope="session")
+def server(own_cache, tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("served"), "--max-meetings", 100) as running:
+        yield running
+        assert "Traceback" not in running.messages

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -6,7 +7,7 @@ import tomllib
 
 from packaging.requirements import Requirement
 
-from support import ROOT, SAMPLE
+from support import ROOT, SAMPLE, write_audio
 
 SETTINGS = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 
@@ -53,3 +54,29 @@ def test_no_dependency_may_go_past_the_major_version_that_is_tested():
         version = pinned[requirement.name]
         assert version in requirement.specifier
         assert f"{int(version.split('.')[0]) + 1}.0" not in requirement.specifier
+
+
+def test_the_sender_installs_without_torch_and_holds_a_meeting(tmp_path, server, sample):
+    source = tmp_path / "source"
+    for folder in (*SETTINGS["tool"]["setuptools"]["package-dir"].values(), "sender"):
+        shutil.copytree(ROOT / folder, source / folder, ignore=shutil.ignore_patterns("build"))
+    shutil.copy(ROOT / "constraints.txt", source)
+    manual = (ROOT / "docs/live.md").read_text(encoding="utf-8")
+    (install,) = re.findall(r"^.*pip install.*\./sender$", manual, re.MULTILINE)
+    subprocess.run(install, shell=True, cwd=source, check=True, capture_output=True)
+    assert not list(source.glob(".venv/lib/*/site-packages/*torch*"))
+
+    program, clip = (
+        source / ".venv/bin/switchscribe",
+        write_audio(tmp_path / "a.wav", sample[:48_000]),
+    )
+    line = [program, "listen", "--replay", clip, "-l", "English", "--data", tmp_path]
+    assert "morning" in subprocess.check_output([*line, "--server", server.url], text=True)
+    refused = subprocess.run(line, capture_output=True, text=True, check=False)
+    assert (refused.returncode, "only listen --server" in refused.stderr) == (2, True)
+
+
+def test_the_sender_asks_for_the_same_versions():
+    sender = tomllib.loads((ROOT / "sender/pyproject.toml").read_text(encoding="utf-8"))["project"]
+    assert sender["version"] == SETTINGS["project"]["version"]
+    assert set(sender["dependencies"]) < set(SETTINGS["project"]["dependencies"])

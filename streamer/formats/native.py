@@ -3,7 +3,9 @@
 import json
 from typing import Any
 
-from switchscribe.core.segments import Segment
+from switchscribe.core.audio import to_samples
+from switchscribe.core.languages import UNSPACED
+from switchscribe.core.segments import Gap, Segment, Word
 from switchscribe.transcript import Transcript
 
 VERSION = 1
@@ -17,10 +19,55 @@ def write_json(transcript: Transcript) -> str:
         "languages": transcript.languages,
         "segments": [segment_fields(segment) for segment in transcript.segments],
         "turns": [],  # of speakers, whose labels are off
-        "gaps": [{"start": g.start, "end": g.end, "reason": g.reason} for g in transcript.gaps],
+        "gaps": [gap_fields(gap) for gap in transcript.gaps],
         **({"damage": transcript.damage} if transcript.damage else {}),
     }
     return json.dumps(document, ensure_ascii=False, indent=1) + "\n"
+
+
+def read_json(stored: bytes, name: str) -> Transcript:
+    document = json.loads(stored)
+    return Transcript(
+        name,
+        document["model"],
+        document["duration"],
+        tuple(map(read_segment, document["segments"])),
+        tuple(map(read_gap, document["gaps"])),
+        tuple(document["languages"]),
+        document.get("damage"),
+    )
+
+
+def read_gap(fields: dict[str, Any]) -> Gap:
+    return Gap(*_span(fields), fields["reason"])
+
+
+def read_segment(fields: dict[str, Any]) -> Segment:
+    """The segment's text tells where spaces stand between its words."""
+    words, rest = [], " " * (fields["language"] not in UNSPACED) + fields["text"]
+    for word in fields["words"]:
+        spaced = rest.startswith(" ")
+        rest = rest[spaced + len(word["text"]) :]
+        words.append(
+            Word(*_span(word), word["text"], word["language"], word["probability"], spaced)
+        )
+    return Segment(
+        *_span(fields),
+        fields["language"],
+        fields["speaker"],
+        fields.get("suspected_language"),
+        tuple(words),
+        fields["id"],
+        fields["turn"],
+    )
+
+
+def _span(fields: dict[str, Any]) -> tuple[int, int]:
+    return to_samples(fields["start"]), to_samples(fields["end"])
+
+
+def gap_fields(gap: Gap) -> dict[str, Any]:
+    return {"start": gap.start, "end": gap.end, "reason": gap.reason}
 
 
 def segment_fields(segment: Segment) -> dict[str, Any]:

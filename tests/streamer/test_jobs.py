@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from switchscribe.core.errors import InputError, OutputError, UsageError
-from switchscribe.jobs import plan, write_atomically
+from switchscribe.disk import write_atomically
+from switchscribe.jobs import plan
 
 
 @pytest.fixture

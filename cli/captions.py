@@ -1,0 +1,97 @@
+"""A meeting's events, as they are shown."""
+
+import json
+from typing import Self
+
+from rich.console import Console, Group, RenderableType
+from rich.live import Live
+from rich.text import Text
+
+from switchscribe.cli import terminal
+from switchscribe.cli.terminal import print_result, printable
+from switchscribe.client.link import Event
+from switchscribe.core.audio import clock
+from switchscribe.core.languages import UNSPACED
+from switchscribe.devices.levels import Levels
+
+METER_WIDTH, METER_DB = 30, 60
+LOUD_DB = -3
+
+
+class JsonLines:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+    def show(self, event: Event) -> None:
+        print_result(json.dumps(event, ensure_ascii=False) + "\n")
+
+
+class Captions:
+    """A turn to a line. A terminal also shows, below those, the partial and the input's level."""
+
+    def __init__(self, levels: Levels) -> None:
+        self._levels = levels
+        self._turn: int | None = None
+        self._line = self._partial = ""
+        self._in_place = Console().is_terminal and terminal.console.is_terminal
+        self._live = Live(
+            console=terminal.console,
+            get_renderable=self._foot,
+            transient=True,
+            redirect_stdout=False,
+            refresh_per_second=8,
+        )
+
+    def __enter__(self) -> Self:
+        if terminal.console.is_terminal:
+            self._live.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._end_line()
+        self._live.stop()
+
+    def show(self, event: Event) -> None:
+        if event["type"] == "gap":
+            self._end_line()
+            self._add(f"[{clock(event['start'])} - {clock(event['end'])}] gap: {event['reason']}")
+            self._end_line()
+        elif event["type"] == "partial":
+            self._partial = printable(event["segment"]["text"])
+        elif event["type"] == "final":
+            segment, self._partial = event["segment"], ""
+            if segment["turn"] == self._turn:
+                self._add(" " * (segment["language"] not in UNSPACED) + segment["text"])
+            else:
+                self._end_line()
+                suspected = segment.get("suspected_language")
+                doubt = f" (sounds like {suspected})" if suspected else ""
+                heading = f"[{clock(segment['start'])}] {segment['language']}{doubt}"
+                self._add(f"{heading}: {segment['text']}")
+                self._turn = segment["turn"]
+
+    def _add(self, text: str) -> None:
+        self._line += printable(text)
+        if not self._in_place:
+            print_result(printable(text))
+
+    def _end_line(self) -> None:
+        line, self._line, self._turn = self._line, "", None
+        if line and self._in_place:
+            terminal.console.print(line)
+        elif line:
+            print_result("\n")
+
+    def _foot(self) -> RenderableType:
+        peak_db = self._levels.peak_db
+        lit = round(METER_WIDTH * min(max(1 + peak_db / METER_DB, 0), 1))
+        meter = Text.assemble(
+            ("━" * lit, "red" if peak_db > LOUD_DB else "green"),
+            ("┄" * (METER_WIDTH - lit), "dim"),
+            f" {peak_db:3.0f} dB",
+        )
+        line = self._line + " " if self._line and self._in_place else ""
+        return Group(Text.assemble(line, (self._partial, "dim italic")), meter)

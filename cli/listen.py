@@ -1,0 +1,113 @@
+"""`switchscribe listen`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from switchscribe.cli import options
+from switchscribe.models.hub import DEFAULT_LANGUAGE_MODEL
+
+
+def listen(
+    languages: options.Languages = None,
+    input: Annotated[
+        str | None,
+        Option(metavar="DEVICE", help="A microphone's number, or part of its name."),
+    ] = None,
+    replay: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Play this at real pace, instead of using a microphone."),
+    ] = None,
+    events: Annotated[
+        bool, Option("--events", help="Print the events as JSON lines, instead of captions.")
+    ] = False,
+    server: Annotated[
+        str | None,
+        Option(metavar="URL", help="Send the audio to `switchscribe serve`, and load no model."),
+    ] = None,
+    token: options.Token = None,
+    data: options.Data = None,
+    model: options.LiveModel = "auto",
+    refine: Annotated[
+        bool, Option("--refine", help="Make the refined record as soon as the meeting has ended.")
+    ] = False,
+    refine_model: options.RefineModel = None,
+    keep_audio: options.KeepAudio = True,
+    keep_days: options.KeepDays = None,
+    speakers: options.Speakers = "off",
+    language_model: options.LanguageModel = DEFAULT_LANGUAGE_MODEL,
+    backend: options.Backend = None,
+    device: options.Device = "auto",
+    precision: options.Precision = "auto",
+) -> None:
+    """Transcribe a live meeting. Ctrl-C ends it."""
+    import asyncio
+
+    from switchscribe.cli.listening import open_source, send, show
+    from switchscribe.cli.terminal import progress_bar, say
+    from switchscribe.client.client import Client
+    from switchscribe.core.errors import UsageError
+    from switchscribe.core.languages import Languages
+    from switchscribe.disk import default_data
+
+    allowed, data = Languages.parse(languages), data or default_data()
+    if input and replay:
+        raise UsageError("--input and --replay are two sources; give only one")
+    if server:
+        for_the_server = {
+            "--model": model != "auto",
+            "--refine-model": refine_model,
+            "--no-keep-audio": not keep_audio,
+            "--keep-days": keep_days is not None,
+            "--speakers": speakers != "off",
+            "--language-model": language_model != DEFAULT_LANGUAGE_MODEL,
+            "--backend": backend,
+            "--device": device != "auto",
+            "--precision": precision != "auto",
+        }
+        if given := [name for name, value in for_the_server.items() if value]:
+            raise UsageError(f"with --server, the server decides {given[0]}; give it to serve")
+        client = Client(server, token, data=data, on_notice=say)
+        with open_source(input, replay) as source:
+            asyncio.run(send(source, client, allowed, events))
+        return
+
+    from switchscribe.meetings import refining
+    from switchscribe.meetings.folder import Details, Store
+    from switchscribe.meetings.local import hold
+    from switchscribe.meetings.meeting import Meeting
+    from switchscribe.models.hub import model_name
+    from switchscribe.models.pace import live_engine
+    from switchscribe.settings import Settings
+
+    settings, store = Settings(allowed, speakers=speakers), Store(data)
+    refiner = model_name(refine_model or model)
+    with open_source(input, replay) as source:
+        store.expire(keep_days)
+        engine = live_engine(
+            model,
+            language_model=language_model,
+            backend=backend,
+            device=device,
+            precision=precision,
+        )
+        settings.prepare(engine)
+        say(f"model: {engine.recogniser.name} ({engine.recogniser.setup})")
+        details = Details.of(
+            allowed,
+            model=engine.recogniser.name,
+            refine_model=refiner,
+            sample_rate=source.format.sample_rate,
+            channels=source.format.channels,
+            keep_audio=keep_audio,
+        )
+        meeting = Meeting(folder := store.add(details), engine)
+        ended = asyncio.run(show(source, lambda chunks: hold(meeting, chunks), events))
+    say(f"stored in {folder.path}")
+    if ended and (refine or not keep_audio):
+        say(f"refining with {refiner}")
+        with progress_bar(folder.duration) as advance:
+            asyncio.run(refining.refine(folder, engine.using(refiner), advance))
+    else:
+        say(f"for a better record, run: switchscribe meetings refine {folder.id}")

@@ -1,0 +1,201 @@
+"""`switchscribe meetings`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Context, Option, Typer, confirm
+
+from switchscribe.cli import options
+from switchscribe.core.errors import InputError, NotFoundError, UsageError
+from switchscribe.models.hub import DEFAULT_LANGUAGE_MODEL
+
+if TYPE_CHECKING:
+    from switchscribe.meetings.folder import Folder, Store
+
+app = Typer(no_args_is_help=True, rich_markup_mode=None)
+
+Id = Annotated[str, Argument(metavar="ID", help="A meeting's id, a unique part of it, or: latest.")]
+Live = Annotated[bool, Option("--live", help="The live record, even if there is a refined one.")]
+
+
+@app.callback()
+def _root(context: Context, data: options.Data = None) -> None:
+    """Look after stored meetings."""
+    context.obj = data
+
+
+@app.command("list")
+def list_meetings(
+    context: Context,
+    as_json: Annotated[bool, Option("--json", help="As JSON.")] = False,
+    data: options.Data = None,
+) -> None:
+    """The oldest first."""
+    import json
+
+    from switchscribe.cli.terminal import print_result, say
+
+    store, folders = _store(context, data), []
+    for id in store.ids():
+        try:
+            folders.append(store.open(id))
+        except InputError as error:
+            say(f"note: {error}")
+    folders.sort(key=lambda folder: folder.details.created)
+    if as_json:
+        print_result(json.dumps([folder.summary() for folder in folders], indent=1) + "\n")
+    elif folders:
+        print_result("".join(_row(folder) + "\n" for folder in folders))
+    else:
+        say(f"there are no meetings in {store.path}")
+
+
+@app.command()
+def show(context: Context, id: Id, live: Live = False, data: options.Data = None) -> None:
+    """What is known of a meeting, and its transcript."""
+    from switchscribe.cli.terminal import print_result, printable
+    from switchscribe.formats import render
+    from switchscribe.meetings.records import transcript_of
+
+    folder = _find(_store(context, data), id)
+    print_result(f"{_row(folder)}\nfolder: {printable(str(folder.path))}\n")
+    transcript = transcript_of(folder, live)
+    kind = "refined" if folder.refined.exists() and not live else "live"
+    lines = [f"{kind} record, by {transcript.model}", "", *render(transcript, "txt").splitlines()]
+    print_result("".join(printable(line) + "\n" for line in lines))
+
+
+@app.command()
+def export(
+    context: Context,
+    id: Id,
+    formats: options.Formats = None,
+    output: options.Output = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace files that exist.")] = False,
+    live: Live = False,
+    data: options.Data = None,
+) -> None:
+    """Write a meeting's transcript: the refined record if there is one."""
+    from switchscribe.cli.terminal import print_result, say
+    from switchscribe.disk import write_atomically
+    from switchscribe.formats import parse_formats, render, suffix
+    from switchscribe.meetings.records import transcript_of
+
+    names = parse_formats(formats or "txt")
+    if len(names) > 1 and not output:
+        raise UsageError("more than one format needs a folder to write to; add -o DIR")
+    folder = _find(_store(context, data), id)
+    transcript = transcript_of(folder, live)
+    if not output:
+        print_result(render(transcript, names[0]))
+        return
+    paths = {output / f"{folder.id}{suffix(name)}": name for name in names}
+    if not overwrite and (taken := next(filter(Path.exists, paths), None)):
+        raise UsageError(f"{taken} exists already; add --overwrite to replace it")
+    for path, name in paths.items():
+        write_atomically(path, render(transcript, name))
+        say(f"wrote {path}")
+
+
+@app.command()
+def refine(
+    context: Context,
+    id: Id,
+    model: Annotated[
+        str | None,
+        Option("--model", "-m", metavar="MODEL", help="Instead of the one chosen at its start."),
+    ] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Make it again.")] = False,
+    keep_audio: options.KeepAudio = True,
+    data: options.Data = None,
+    language_model: options.LanguageModel = DEFAULT_LANGUAGE_MODEL,
+    backend: options.Backend = None,
+    device: options.Device = "auto",
+    precision: options.Precision = "auto",
+) -> None:
+    """Make the refined record. A meeting that was interrupted is ended first."""
+    import asyncio
+
+    from switchscribe.cli.terminal import progress_bar, say
+    from switchscribe.meetings import refining
+    from switchscribe.meetings.meeting import Meeting
+    from switchscribe.models.engine import Engine
+
+    folder = _find(_store(context, data), id)
+    with folder.claimed():
+        if not keep_audio:
+            folder.update(keep_audio=False)
+        if folder.refined.exists() and not overwrite:
+            refining.tidy(folder)
+            say(f"{folder.id} is refined already; add --overwrite to do it again")
+            return
+    engine = Engine(
+        model or folder.details.refine_model,
+        language_model=language_model,
+        backend=backend,
+        device=device,
+        precision=precision,
+    )
+    say(f"model: {engine.recogniser.name} ({engine.recogniser.setup})")
+    if not folder.details.ended:
+        meeting = Meeting(folder, engine)
+        meeting.lanes.stop()
+        asyncio.run(meeting.run())
+    with progress_bar(folder.duration) as advance:
+        asyncio.run(refining.refine(folder, engine, advance, overwrite))
+    say(f"wrote {folder.refined}")
+
+
+@app.command()
+def delete(
+    context: Context,
+    id: Id,
+    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask.")] = False,
+    data: options.Data = None,
+) -> None:
+    """Remove a meeting with its audio and its records, for good."""
+    import sys
+
+    from switchscribe.cli.terminal import say
+
+    folder = _find(_store(context, data), id)
+    if not yes and sys.stdin.isatty():
+        confirm(f"Delete {_row(folder)}?", abort=True, err=True)
+    elif not yes and id != folder.id:
+        raise UsageError(f"'{id}' stands for {folder.id}; give that in full, or add --yes")
+    folder.delete()
+    say(f"deleted {folder.id}")
+
+
+def _store(context: Context, data: Path | None) -> "Store":
+    from switchscribe.disk import default_data
+    from switchscribe.meetings.folder import Store
+
+    return Store(data or context.obj or default_data())
+
+
+def _find(store: "Store", typed: str) -> "Folder":
+    ids = store.ids()
+    if typed == "latest" and ids:  # an id tells the time only to the second
+        last = (store.open(id) for id in ids if id[:-6] == ids[-1][:-6])
+        return max(last, key=lambda folder: folder.details.created)
+    found = [id for id in ids if typed and typed in id]
+    if len(found) > 1:
+        raise UsageError(f"'{typed}' fits {len(found)} meetings; give more of the id")
+    if not found:
+        raise NotFoundError(f"there is no meeting {typed!a} in {store.path}; see: meetings list")
+    return store.open(found[0])
+
+
+def _row(folder: "Folder") -> str:
+    from datetime import datetime
+
+    from switchscribe.cli.terminal import printable
+    from switchscribe.core.audio import clock
+
+    summary = folder.summary()
+    began = datetime.fromisoformat(summary["created"]).astimezone()
+    notes = [",".join(summary["languages"]), summary["upload"], summary["failure"]]
+    notes.append(None if summary["audio"] else "no audio")
+    facts = f"{folder.id}  {began:%Y-%m-%d %H:%M}  {clock(folder.duration)[:-2]:>8}"
+    return printable("  ".join([facts, f"{summary['state']:11}", *filter(None, notes)]).rstrip())

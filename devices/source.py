@@ -1,0 +1,19 @@
+"""What a live source of audio is."""
+
+from collections.abc import AsyncIterator
+from typing import Protocol
+
+from switchscribe.core.pcm import Chunk, PcmFormat
+
+
+class Source(Protocol):
+    name: str
+    format: PcmFormat
+
+    def chunks(self) -> AsyncIterator[Chunk]:
+        """Capture begins when the first is asked for."""
+        ...
+
+    def stop(self) -> None:
+        """`chunks` ends after what has been captured."""
+        ...

@@ -1,0 +1,1 @@
+"""Talking to a server. Nothing here imports a model."""

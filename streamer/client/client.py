@@ -1,0 +1,166 @@
+"""The Python client of `switchscribe serve`."""
+
+import asyncio
+import json
+import logging
+import os
+import time
+from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable
+from contextlib import aclosing, suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from switchscribe.client.address import Address
+from switchscribe.client.link import Event, open_socket, receive, request
+from switchscribe.client.sender import RETRY_S, Sender
+from switchscribe.client.spool import Label, Spool
+from switchscribe.core.errors import BusyError, InputError, SwitchscribeError, first_line
+from switchscribe.core.languages import Languages
+from switchscribe.core.pcm import Chunk, PcmFormat
+from switchscribe.disk import default_data
+from switchscribe.formats.native import read_json
+from switchscribe.transcript import Transcript
+
+POLL_S = 0.25
+FIRST_ANSWER_S = 1.0
+
+log = logging.getLogger(__name__)
+
+LanguageNames = str | Iterable[str] | None
+
+
+class Client:
+    def __init__(
+        self,
+        url: str,
+        token: str | None = None,
+        *,
+        data: str | os.PathLike[str] | None = None,
+        on_notice: Callable[[str], object] = log.warning,
+    ) -> None:
+        """`url` is the one that the server printed. `on_notice` is told of outages."""
+        self.address = Address.parse(url, token)
+        self.outbox = Path(data or default_data()) / "outbox"
+        self._on_notice = on_notice
+        self._senders: set[Sender] = set()
+
+    @property
+    def connected(self) -> bool:
+        """Whether a `stream` is in touch with the server."""
+        return any(sender.connected for sender in self._senders)
+
+    async def stream(
+        self,
+        audio: AsyncIterable[Chunk],
+        languages: LanguageNames = None,
+        *,
+        sample_rate: int = PcmFormat.sample_rate,
+        channels: int = 1,
+    ) -> AsyncGenerator[Event]:
+        """Holds a meeting with this 16-bit PCM, and gives its events.
+
+        Audio waits on disk while the server is away. If `audio` fails, what it gave is still
+        transcribed before its error is raised.
+        """
+        format = PcmFormat(sample_rate, channels)
+        label = Label(str(self.address), format.sample_rate, format.channels, _names(languages))
+        spool = Spool.create(self.outbox, label)
+        self._senders.add(sender := Sender(self.address, spool, self._on_notice))
+
+        async def capture() -> None:
+            try:
+                with suppress(TimeoutError):  # so that sample 0 comes with `ready`, if that comes
+                    await asyncio.wait_for(sender.tried.wait(), FIRST_ANSWER_S)
+                async for chunk in audio:
+                    spool.append(chunk)
+            finally:
+                spool.finish()
+
+        capturing = asyncio.create_task(capture())
+        try:
+            async with aclosing(sender.events()) as events:
+                async for event in events:
+                    yield event
+            await capturing
+        finally:
+            capturing.cancel()
+            self._senders.remove(sender)
+            spool.close(sender.delivered or not (spool.frames or spool.label.meeting))
+
+    async def deliver_leftovers(self) -> None:
+        """Sends and ends the meetings that an earlier `stream` to this server left on disk."""
+        for spool in Spool.left_in(self.outbox, str(self.address)):
+            sender = Sender(self.address, spool, lambda _: None)
+            try:
+                async for _ in sender.events():
+                    pass
+                self._on_notice(f"the rest of meeting {spool.label.meeting} has been delivered")
+            except SwitchscribeError as error:
+                self._on_notice(f"cannot deliver the audio in {spool.folder}: {error}")
+            finally:
+                spool.close(sender.delivered)
+
+    async def events(self, meeting: str, after: int = 0) -> AsyncGenerator[Event]:
+        """A meeting's events past `after`, until `done`. It reconnects, and repeats none."""
+        trouble = None
+        while True:
+            try:
+                path = f"{_path(meeting)}/events?after={after}"
+                async with open_socket(self.address, path) as socket:
+                    while (event := await receive(socket))["type"] != "done":
+                        after, trouble = event.get("seq", after), None
+                        yield event
+                yield event
+                return
+            except EOFError:
+                return
+            except BusyError as error:
+                if trouble != (trouble := str(error)):
+                    self._on_notice(trouble)
+                await asyncio.sleep(RETRY_S)
+
+    def upload(self, file: str | os.PathLike[str], languages: LanguageNames = None) -> str:
+        """Starts a job, and gives the id under which it stands among the meetings."""
+        name = Path(file).name.encode(errors="replace")
+        query = urlencode({"name": name, "languages": ",".join(_names(languages))})
+        try:
+            body = Path(file).open("rb")  # noqa: SIM115
+        except OSError as error:
+            raise InputError(f"cannot read {file}: {first_line(error)}") from error
+        with body:
+            answer = request(self.address, "POST", f"/v1/uploads?{query}", body)
+        return str(json.loads(answer)["meeting"])
+
+    def meetings(self) -> list[dict[str, Any]]:
+        return list(json.loads(request(self.address, "GET", "/v1/meetings")))
+
+    def status(self, meeting: str) -> dict[str, Any]:
+        return dict(json.loads(request(self.address, "GET", _path(meeting))))
+
+    def wait(
+        self, meeting: str, on_progress: Callable[[float], object] = lambda share: None
+    ) -> Transcript:
+        """For the refined record."""
+        while (status := self.status(meeting))["state"] != "refined":
+            if status["failure"]:
+                raise InputError(status["failure"])
+            on_progress(status["progress"])
+            time.sleep(POLL_S)
+        return self.transcript(meeting)
+
+    def transcript(self, meeting: str, live: bool = False) -> Transcript:
+        """The refined record if it is ready, unless the `live` one is asked for."""
+        path = f"{_path(meeting)}/transcript?live={live}"
+        return read_json(request(self.address, "GET", path), meeting)
+
+    def delete(self, meeting: str) -> None:
+        request(self.address, "DELETE", _path(meeting))
+
+
+def _names(languages: LanguageNames) -> list[str]:
+    return Languages.parse(languages).names
+
+
+def _path(meeting: str) -> str:
+    return f"/v1/meetings/{quote(meeting, safe='')}"

@@ -1,0 +1,90 @@
+"""Writing that a crash cannot leave half done."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from platformdirs import user_data_path
+
+from switchscribe.core.errors import BusyError, OutputError, first_line
+
+PRIVATE_FILE, PRIVATE_FOLDER = 0o600, 0o700
+
+
+def default_data() -> Path:
+    return Path(os.environ.get("SWITCHSCRIBE_DATA") or user_data_path("switchscribe"))
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise OutputError(f"cannot write {path}: {first_line(error)}") from error
+
+
+def write_atomically(path: Path, text: str, mode: int = 0o666) -> None:
+    draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+                file.write(text.encode("utf-8", "replace"))
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+        sync_folder(path.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    """Makes the names in it outlast a power cut."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def private_folder(folder: Path) -> Path:
+    """Made for its owner alone, and so is its parent if that is new."""
+    with writing(folder):
+        folder.parent.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
+        folder.mkdir(PRIVATE_FOLDER, exist_ok=True)
+    return folder
+
+
+def open_private(path: Path) -> int:
+    """A descriptor for reading and writing. The file is made if it is not there."""
+    with writing(path):
+        return os.open(path, os.O_RDWR | os.O_CREAT, PRIVATE_FILE)
+
+
+def write_at(descriptor: int, data: bytes, offset: int) -> None:
+    """Makes `data` the end of the file: all of it or, if the disk is full, none."""
+    try:
+        done = 0
+        while done < len(data):
+            done += os.pwrite(descriptor, data[done:], offset + done)
+    except OSError:
+        os.ftruncate(descriptor, offset)
+        raise
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Keeps every other writer out, for as long as this process lives at the most."""
+    lock = FileLock(folder / ".lock", mode=PRIVATE_FILE, thread_local=False)
+    with writing(folder):
+        try:
+            lock.acquire(blocking=False)
+        except Timeout as error:
+            raise BusyError(f"{folder.name} is being recorded or refined; try later") from error
+    try:
+        yield
+    finally:
+        lock.release()

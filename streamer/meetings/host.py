@@ -1,0 +1,205 @@
+"""Keeps many meetings on one engine: admits them, ends those left alone, and refines them."""
+
+import asyncio
+import logging
+import secrets
+import time
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from switchscribe.core.errors import (
+    AccessError,
+    BusyError,
+    InputError,
+    SwitchscribeError,
+    UsageError,
+)
+from switchscribe.core.languages import Languages
+from switchscribe.core.pcm import PcmFormat
+from switchscribe.meetings.folder import Details, Folder, Store
+from switchscribe.meetings.journal import Entry, as_event, read_entries
+from switchscribe.meetings.meeting import Meeting
+from switchscribe.meetings.refining import needs_refining, refine
+from switchscribe.models.engine import Engine
+from switchscribe.models.scheduler import Priority
+from switchscribe.settings import Settings
+from switchscribe.waiting import Signal, in_thread, race
+
+SWEEP_S = 60
+SEAT_KEPT_S = 10  # for a sender that has lost its connection
+MOST_OPEN = 200  # meetings, with those that wait for their senders
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Policy:
+    languages: Languages  # of a meeting that names none
+    most_meetings: int
+    abandon_after_s: float
+    keep_audio: bool = True
+    keep_days: float | None = None
+
+
+class Host:
+    def __init__(self, store: Store, engine: Engine, refiner: Engine, policy: Policy) -> None:
+        self.store, self.engine, self.refiner, self.policy = store, engine, refiner, policy
+        self.meetings: dict[str, Meeting] = {}
+        self.progress: dict[str, float] = {}  # seconds done, of what is being refined
+        self.waiting: dict[str, Folder] = {}  # to be refined, in order
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._admission = asyncio.Lock()
+        self._work = Signal()
+
+    async def run(self) -> None:
+        try:
+            await race(self._sweep(), self._watch(), self._refine(True), self._refine(False))
+        finally:
+            for task in self._tasks:
+                task.cancel()
+            await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    def languages(self, names: str | list[str] | None) -> Languages:
+        languages = Languages.parse(names) if names else self.policy.languages
+        for engine in (self.engine, self.refiner):
+            Settings(languages).prepare(engine)
+        return languages
+
+    async def start(self, format: PcmFormat, languages: Languages) -> Meeting:
+        async with self._admission:
+            most = self.policy.most_meetings
+            if sum(map(_holds_seat, self.meetings.values())) >= most:
+                raise BusyError(f"the server is full: it runs {most} meeting(s) at once; try later")
+            if len(self.meetings) >= max(MOST_OPEN, 2 * most):
+                raise BusyError("the server is full: too many meetings wait for their senders")
+            details = Details.of(
+                languages,
+                model=self.engine.recogniser.name,
+                refine_model=self.refiner.recogniser.name,
+                sample_rate=format.sample_rate,
+                channels=format.channels,
+                keep_audio=self.policy.keep_audio,
+            )
+            return await self._open(await in_thread(self.store.add, details))
+
+    async def resume(self, id: str, secret: str) -> Meeting | Folder:
+        """Never refused for lack of room. A meeting that has ended gives its folder."""
+        folder = self.store.open(id)
+        if not secrets.compare_digest(secret.encode(), folder.details.secret.encode()):
+            raise AccessError("that is not this meeting's secret")
+        if folder.details.upload is not None:
+            raise UsageError(f"{id} is an uploaded file, and no live meeting")
+        return folder if folder.details.ended else await self._running(folder)
+
+    async def events(self, id: str, after: int) -> AsyncGenerator[Entry]:
+        """For a viewer."""
+        folder = self.store.open(id)
+        if folder.details.upload is not None:
+            raise UsageError(f"{id} is an uploaded file, which has a transcript and no events")
+        meeting = None
+        with suppress(SwitchscribeError):
+            meeting = None if folder.details.ended else await self._running(folder)
+        if meeting:
+            async for event in meeting.events(after):
+                yield event
+            return
+        for entry, _ in read_entries(folder.events):
+            if entry.get("seq", 0) > after:
+                yield as_event(entry)
+                await asyncio.sleep(0)
+        if not folder.details.ended:
+            raise BusyError(f"{id} is not running on this server now; connect again later")
+
+    def enqueue(self, folder: Folder) -> None:
+        if needs_refining(folder):
+            self.waiting.setdefault(folder.id, folder)
+            self._work.notify()
+
+    async def _running(self, folder: Folder) -> Meeting:
+        async with self._admission:
+            return self.meetings.get(folder.id) or await self._open(folder)
+
+    async def _open(self, folder: Folder) -> Meeting:
+        meeting = self.meetings[folder.id] = await in_thread(Meeting, folder, self.engine)
+        self._tasks.add(task := asyncio.create_task(self._see_through(meeting)))
+        task.add_done_callback(self._tasks.discard)
+        return meeting
+
+    async def _see_through(self, meeting: Meeting) -> None:
+        folder = meeting.folder
+        try:
+            await meeting.run()
+            log.info("meeting %s has ended", folder.id)
+            self.enqueue(folder)
+        except SwitchscribeError as error:
+            log.error("meeting %s: %s", folder.id, error)
+        finally:
+            del self.meetings[folder.id]
+
+    async def _watch(self) -> None:
+        while True:
+            await asyncio.sleep(min(self.policy.abandon_after_s / 4, 5))
+            for meeting in self.meetings.values():
+                if time.monotonic() - meeting.heard_at > self.policy.abandon_after_s:
+                    meeting.lanes.stop()
+
+    async def _sweep(self) -> None:
+        """Takes up what a crash, a fault or another process has left unfinished."""
+        while True:
+            try:
+                await in_thread(self.store.expire, self.policy.keep_days)
+                for folder in await in_thread(lambda: list(self._unfinished())):
+                    with suppress(BusyError):
+                        if folder.details.ended:
+                            self.enqueue(folder)
+                        else:
+                            await self._running(folder)
+            except SwitchscribeError as error:
+                log.error("%s", error)
+            await asyncio.sleep(SWEEP_S)
+
+    def _unfinished(self) -> Iterator[Folder]:
+        for id in self.store.ids():
+            with suppress(InputError):  # `meetings list` tells of it
+                folder = self.store.open(id)
+                if not folder.details.ended or needs_refining(folder):
+                    yield folder
+
+    async def _refine(self, uploads: bool) -> None:
+        """Somebody waits for an upload, so those have a queue of their own, and go first."""
+        engine = self.refiner.at(Priority.FILE if uploads else Priority.REFINEMENT)
+
+        def first() -> Folder | None:
+            own = (f for f in self.waiting.values() if (f.details.upload is not None) == uploads)
+            return next(own, None)
+
+        while await self._work.until(first) and (folder := first()):
+            try:
+                await self._refine_one(folder, engine)
+            except BusyError:
+                pass
+            except SwitchscribeError as error:  # the next sweep brings it back
+                log.error("refining %s: %s", folder.id, error)
+            except Exception:
+                log.exception("refining %s met a fault", folder.id)
+            del self.waiting[folder.id]
+            self.progress.pop(folder.id, None)
+
+    async def _refine_one(self, folder: Folder, engine: Engine) -> None:
+        self.progress[folder.id] = 0.0
+
+        def advance(seconds: float) -> None:
+            self.progress[folder.id] += seconds
+
+        try:
+            await refine(folder, engine, advance)
+        except (InputError, UsageError) as error:
+            if folder.path.exists():  # trying again would change nothing
+                await in_thread(lambda failure=str(error): folder.update(failure=failure))
+            raise
+
+
+def _holds_seat(meeting: Meeting) -> bool:
+    present = meeting.sender is not None or time.monotonic() - meeting.heard_at < SEAT_KEPT_S
+    return present and not meeting.done

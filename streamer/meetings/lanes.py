@@ -1,0 +1,152 @@
+"""Recognition of a growing recording, in two lanes.
+
+The live lane stays at the edge. When it finds itself far behind, after an outage or a crash, it
+jumps ahead. Whatever lies before it and is not covered belongs to the backlog lane, which treats it
+as a file.
+"""
+
+from collections import deque
+from collections.abc import AsyncIterator, Callable
+
+from switchscribe.core.audio import Block, to_samples, to_seconds
+from switchscribe.core.segments import Segment
+from switchscribe.events import Partial, Progress
+from switchscribe.meetings.folder import Folder
+from switchscribe.meetings.journal import Journal
+from switchscribe.meetings.recording import Playback, Recording
+from switchscribe.meetings.scribe import Scribe
+from switchscribe.models.engine import Engine
+from switchscribe.models.scheduler import Priority
+from switchscribe.pipeline import transcribe_live, transcribe_stream
+from switchscribe.segmenters.language import language_segmenter
+from switchscribe.segmenters.live import LiveLanguageSegmenter
+from switchscribe.waiting import Signal, in_thread
+
+LONGEST_STEP = to_samples(4)
+LONGEST_LAG = to_samples(15)
+HANDOVER = to_samples(2)  # lanes meet at the quietest point of a stretch this long
+LONGEST_PIECE = to_samples(180)  # of backlog, so that its words do not all come at the end
+STALL_S = 10  # without audio for this long, the words that were held back become final
+LOOK_S, FLOOD = 0.25, to_samples(1)  # more audio than this in that time is still the backlog
+
+
+class Lanes:
+    def __init__(
+        self,
+        folder: Folder,
+        recording: Recording,
+        journal: Journal,
+        engine: Engine,
+        on_news: Callable[[Segment | None], None],
+    ) -> None:
+        """`on_news` is called when the journal may have grown, with any new partial."""
+        self._folder, self._recording, self._journal = folder, recording, journal
+        self._engine, self._on_news = engine, on_news
+        self.change = Signal()  # to be notified when the recording has grown
+        self._breaks: deque[int] = deque()
+        self._live_from = self._reached = journal.covered_end
+        self.stopped = self._live_over = False
+
+    @property
+    def lag_s(self) -> float:
+        return to_seconds(max(self._recording.end_sample - self._reached, 0))
+
+    @property
+    def backlog_s(self) -> float:
+        covered = self._journal.covered
+        done = sum(max(min(s.end_sample, self._live_from) - s.start_sample, 0) for s in covered)
+        return to_seconds(self._live_from - done)
+
+    def flush(self) -> None:
+        """Make final all that has been said so far."""
+        end = self._recording.end_sample
+        if end > (self._breaks[-1] if self._breaks else self._live_from):
+            self._breaks.append(end)
+        self.change.notify()
+
+    def stop(self) -> None:
+        self.stopped = True
+        self.change.notify()
+
+    async def live(self) -> None:
+        scribe, segmenter = Scribe(self._journal), LiveLanguageSegmenter()
+        engine = self._engine.at(Priority.LIVE)
+        while await self._find_the_edge():
+            playback = Playback(self._recording, start := self._live_from)
+            languages = self._folder.details.languages_now
+            events = transcribe_live(self._arriving(playback), engine, segmenter, languages)
+            async for event in scribe.write(events, start):
+                match event:
+                    case Partial(segment):
+                        self._on_news(segment)
+                    case Progress(sample):
+                        self._reached = sample
+            await scribe.cover(start, playback.position)
+            self._advance(playback.position)
+        self._live_over = True
+        self.change.notify()
+
+    async def backlog(self) -> None:
+        """Ends when the recording has stopped and all of it is covered."""
+        engine = self._engine.at(Priority.BACKLOG)
+        while True:
+            await self.change.until(
+                lambda: self._live_over or self._journal.first_hole(self._live_from)
+            )
+            if not (hole := self._journal.first_hole(self._live_from)):
+                return
+            start, end = hole.start_sample, hole.end_sample
+            if hole.length > 1.5 * LONGEST_PIECE:
+                end = await self._quietest(start + LONGEST_PIECE, 5 * HANDOVER)
+            blocks = self._stored(Playback(self._recording, start), end)
+            languages = self._folder.details.languages_ever
+            scribe = Scribe(self._journal)
+            events = transcribe_stream(blocks, engine, language_segmenter, languages)
+            async for _ in scribe.write(events, start):
+                self._on_news(None)
+            await scribe.cover(start, end)
+
+    async def _find_the_edge(self) -> bool:
+        """Moves to where the live lane is to go on. False if there is nothing more for it."""
+        recording = self._recording
+        await self.change.until(lambda: self.stopped or recording.end_sample > self._live_from)
+        while (end := recording.end_sample) - self._live_from > LONGEST_LAG:
+            if await self.change.until(lambda: self.stopped, LOOK_S):
+                self._advance(recording.end_sample)
+            elif recording.end_sample - end < FLOOD or end - self._live_from > LONGEST_PIECE:
+                self._advance(await self._quietest(end - 2 * HANDOVER, HANDOVER))
+        return end > self._live_from
+
+    def _advance(self, sample: int) -> None:
+        self._live_from = self._reached = sample
+        while self._breaks and self._breaks[0] <= sample:
+            self._breaks.popleft()
+        self.change.notify()
+
+    async def _arriving(self, playback: Playback) -> AsyncIterator[Block]:
+        """All that has come since the pipeline last asked, until there is a reason to end it."""
+        last = False
+        while not last:
+            stalled = not await self.change.until(
+                lambda: (
+                    self.stopped or self._breaks or self._recording.end_sample > playback.position
+                ),
+                STALL_S,
+            )
+            heard = self._recording.end_sample
+            limit = self._breaks[0] if self._breaks else heard
+            if limit - playback.position > LONGEST_LAG:
+                end, last = await self._quietest(playback.position, HANDOVER), True
+                end = max(end, self._live_from + 1)  # every run must cover something
+            else:
+                end = min(limit, playback.position + LONGEST_STEP)
+                last = end == limit and (stalled or self.stopped or bool(self._breaks))
+            yield playback.to(end, last)
+
+    async def _stored(self, playback: Playback, end: int) -> AsyncIterator[Block]:
+        while playback.position < end:
+            step = min(playback.position + LONGEST_STEP, end)
+            yield await in_thread(playback.to, step, step == end)
+
+    async def _quietest(self, start: int, length: int) -> int:
+        return await in_thread(self._recording.quietest, start, start + length)

@@ -1,0 +1,222 @@
+"""A meeting that is running: audio comes in from one sender, and events go out to any number."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncGenerator
+from contextlib import ExitStack, closing
+
+from switchscribe.core.audio import to_seconds
+from switchscribe.core.errors import (
+    BusyError,
+    OutputError,
+    SwitchscribeError,
+    UsageError,
+    first_line,
+)
+from switchscribe.core.languages import Languages
+from switchscribe.core.pcm import Chunk, Lost
+from switchscribe.core.segments import Gap, Segment
+from switchscribe.disk import writing
+from switchscribe.formats.native import gap_fields, segment_fields
+from switchscribe.meetings.folder import Folder, now
+from switchscribe.meetings.journal import Entry, Journal
+from switchscribe.meetings.lanes import Lanes
+from switchscribe.meetings.recording import Recording, compress
+from switchscribe.models.engine import Engine
+from switchscribe.settings import Settings
+from switchscribe.waiting import Signal, in_thread, race
+
+LONGEST_HOURS = 24
+SYNC_S = 0.2
+
+log = logging.getLogger(__name__)
+
+
+class Meeting:
+    """Opening one takes up whatever its folder holds, so a crash is a way to stop like any other.
+
+    A fault ends `run` and leaves the folder as a crash would.
+    """
+
+    def __init__(self, folder: Folder, engine: Engine) -> None:
+        self.folder, self._engine = folder, engine
+        with ExitStack() as stack:
+            stack.enter_context(folder.claimed())
+            if folder.details.ended:
+                raise BusyError(f"{folder.id} has just ended; try again")
+            self._journal = stack.enter_context(closing(Journal(folder.events)))
+            self._recording = recording = Recording(folder.pcm, folder.details.format)
+            stack.callback(recording.close)
+            # A gap's event is written before its silence, so after a crash it can be sent again.
+            self._noted_gap_end = self._journal.gap_end
+            self._resources = stack.pop_all()
+        self.lanes = Lanes(folder, recording, self._journal, engine, self._on_news)
+        self.heard_at = time.monotonic()
+        self.sender: object | None = None
+        self._intake = asyncio.Lock()
+        self._news = Signal()
+        self._partial: Segment | None = None
+        self._fault: SwitchscribeError | None = None
+
+    @property
+    def done(self) -> bool:
+        return self._journal.done
+
+    async def attach(self, sender: object) -> Entry:
+        """Makes this the only sender, and gives the event that tells it where to go on."""
+        async with self._intake:
+            self.sender, self.heard_at = sender, time.monotonic()
+            self._news.notify()
+            self._raise_fault()
+            if self._recording.synced < self._recording.frames:
+                await in_thread(self._recording.sync)
+            return ready_event(self.folder, self._recording.synced)
+
+    async def hear(self, sender: object, chunk: Chunk) -> None:
+        """After a stop, audio is not stored, and so not acknowledged."""
+        async with self._intake:
+            self._raise_fault()
+            if sender is not self.sender or self.lanes.stopped:
+                return
+            recording, format = self._recording, self._recording.format
+            frames = chunk.frames if isinstance(chunk, Lost) else format.count(chunk)
+            if recording.frames + frames > LONGEST_HOURS * 3600 * format.sample_rate:
+                raise UsageError(f"a meeting may last {LONGEST_HOURS} hours; start another")
+            try:
+                if isinstance(chunk, Lost):
+                    await self._note_gap(chunk)
+                    recording.append_silence(frames)
+                else:
+                    recording.append(chunk)
+            except OutputError as error:
+                self._fail(error)
+                raise
+            self.heard_at = time.monotonic()
+            self.lanes.change.notify()
+
+    async def configure(self, languages: Languages) -> None:
+        """From here on. The refined record allows every language that was ever allowed."""
+        Settings(languages).prepare(self._engine)
+        earlier, codes = self.folder.details.all_languages, list(languages.codes)
+        ever = list(dict.fromkeys(earlier + codes)) if earlier and codes else []
+        script = languages.script
+        await in_thread(
+            lambda: self.folder.update(languages=codes, all_languages=ever, script=script)
+        )
+        self.lanes.flush()
+
+    async def events(self, after: int, sender: object | None = None) -> AsyncGenerator[Entry]:
+        """The record past `after`, then news until `done`. A sender also gets acknowledgements.
+
+        Each reader takes from the journal at its own pace, and holds nothing but its place.
+        """
+        journal, recording = self._journal, self._recording
+        acked, shown = recording.synced, None
+        if after > journal.seq:
+            raise UsageError(f"after is {after}, but the latest event has seq {journal.seq}")
+
+        def next_event() -> Entry | None:
+            nonlocal after, acked, shown
+            if sender and sender is not self.sender:
+                raise UsageError("another sender has taken over this meeting")
+            if sender and acked < recording.synced:
+                return {"type": "ack", "samples": (acked := recording.synced)}
+            if after < journal.seq:
+                event = journal.event(after := after + 1)
+                shown = None if event["type"] == "final" else shown
+                return event
+            self._raise_fault()
+            partial = self._partial
+            fresh = partial and partial is not shown and partial.start_sample >= journal.covered_end
+            if partial and fresh and (shown or partial.words):
+                shown = partial if partial.words else None
+                return {"type": "partial", "segment": segment_fields(partial)}
+            return None
+
+        while not (journal.done and after >= journal.seq):
+            if event := next_event():
+                yield event
+            else:
+                await self._news.wait()
+
+    async def run(self) -> None:
+        """Until the meeting has stopped, its record is complete and its folder is closed."""
+        try:
+            if not self.done:
+                await race(self._recognise(), self._keep_synced(), self._await_fault())
+                await self._sync()
+                duration = to_seconds(self._recording.end_sample)
+                await in_thread(self._journal.append, [{"type": "done", "duration": duration}])
+                self._news.notify()
+            await in_thread(self._close_folder)
+        except SwitchscribeError as error:
+            self._fail(error)
+            raise
+        except Exception as error:
+            log.exception("meeting %s met a fault", self.folder.id)
+            raise self._fail(BusyError(f"recognition failed: {first_line(error)}")) from error
+        finally:
+            self._fail(BusyError("the meeting is no longer running here; connect again"))
+            async with self._intake:
+                self._resources.close()
+
+    async def _recognise(self) -> None:
+        async def live() -> None:
+            await self.lanes.live()
+            await asyncio.Future()  # the backlog lane is the last to end
+
+        await race(live(), self.lanes.backlog())
+
+    async def _keep_synced(self) -> None:
+        while True:
+            await self.lanes.change.until(lambda: self._recording.frames > self._recording.synced)
+            await self._sync()
+            await asyncio.sleep(SYNC_S)
+
+    async def _sync(self) -> None:
+        await in_thread(self._recording.sync)
+        self._news.notify()
+
+    async def _await_fault(self) -> None:
+        await self._news.until(lambda: self._fault)
+        self._raise_fault()
+
+    async def _note_gap(self, lost: Lost) -> None:
+        format, start = self._recording.format, self._recording.frames
+        gap = Gap(format.to_samples(start), format.to_samples(start + lost.frames), lost.reason)
+        if gap.end > self._noted_gap_end:
+            await in_thread(self._journal.append, [{"type": "gap", **gap_fields(gap)}])
+            self._news.notify()
+
+    def _close_folder(self) -> None:
+        folder = self.folder
+        if self._recording.frames:
+            compress(folder.pcm, self._recording.format, folder.audio)
+        folder.update(ended=now(), duration=folder.duration, frames=self._recording.frames)
+        with writing(folder.pcm):
+            folder.pcm.unlink()
+
+    def _on_news(self, partial: Segment | None) -> None:
+        self._partial = partial or self._partial
+        self._news.notify()
+
+    def _fail(self, error: SwitchscribeError) -> SwitchscribeError:
+        self._fault = self._fault or error
+        self._news.notify()
+        return error
+
+    def _raise_fault(self) -> None:
+        if self._fault and not self.done:
+            raise self._fault
+
+
+def ready_event(folder: Folder, frames: int) -> Entry:
+    details = folder.details
+    return {
+        "type": "ready",
+        "meeting": folder.id,
+        "secret": details.secret,
+        "samples": frames,
+        "viewer": f"/v1/meetings/{folder.id}/events?token={details.viewer_token}",
+    }

@@ -1,0 +1,92 @@
+"""The refined record: an ended meeting's audio, transcribed as any file is."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import closing
+
+from switchscribe.core.audio import Block, to_seconds
+from switchscribe.core.errors import BusyError, InputError
+from switchscribe.devices.file import AudioFile
+from switchscribe.disk import PRIVATE_FILE, write_atomically, writing
+from switchscribe.events import Progress
+from switchscribe.files import read_blocks
+from switchscribe.formats.native import write_json
+from switchscribe.meetings.folder import Folder
+from switchscribe.meetings.journal import Journal
+from switchscribe.meetings.records import journalled
+from switchscribe.meetings.scribe import Scribe
+from switchscribe.models.engine import Engine
+from switchscribe.pipeline import transcribe_stream
+from switchscribe.segmenters.language import language_segmenter
+from switchscribe.transcript import Transcript
+from switchscribe.waiting import in_thread
+
+
+def needs_refining(folder: Folder) -> bool:
+    """Also when a crash came between the record and the tidying up."""
+    details = folder.details
+    untidy = folder.pcm.exists() or (folder.audio.exists() and not details.keep_audio)
+    wanted = untidy or not folder.refined.exists()
+    return wanted and details.ended is not None and details.failure is None
+
+
+async def refine(
+    folder: Folder,
+    engine: Engine,
+    advance: Callable[[float], object] = lambda seconds: None,
+    again: bool = False,
+) -> None:
+    """Goes on where an interrupted run with the same model stopped.
+
+    `advance` is told of each stretch of audio that is done, in seconds.
+    """
+    with folder.claimed():
+        if not folder.details.ended:
+            raise BusyError(f"{folder.id} has not ended, so it cannot be refined yet")
+        if again or not folder.refined.exists():
+            transcript = await _transcribe(folder, engine, advance)
+            text = await in_thread(write_json, transcript)
+            await in_thread(write_atomically, folder.refined, text, PRIVATE_FILE)
+            await in_thread(lambda: folder.update(failure=None, duration=transcript.duration))
+        tidy(folder)
+
+
+def tidy(folder: Folder) -> None:
+    """Removes what a claimed folder no longer needs, once it has its refined record."""
+    spent = [folder.pcm, *folder.path.glob("refining-*.jsonl")]
+    with writing(folder.path):
+        for path in spent + [folder.audio] * (not folder.details.keep_audio):
+            path.unlink(missing_ok=True)
+
+
+async def _transcribe(
+    folder: Folder, engine: Engine, advance: Callable[[float], object]
+) -> Transcript:
+    details, model = folder.details, engine.recogniser.name
+    languages = details.languages_ever
+    if details.upload is None and not details.frames:
+        return Transcript(folder.id, model, 0.0, (), (), languages.codes)
+    if not folder.audio.exists():
+        raise InputError(f"the audio of {folder.id} has been removed, so it cannot be refined")
+    path = folder.path / f"refining-{hashlib.sha1(model.encode()).hexdigest()[:8]}.jsonl"
+    with closing(Journal(path)) as journal, AudioFile(folder.audio, details.upload) as audio:
+        start, reached = journal.covered_end, 0
+        blocks = read_blocks(_from(start, audio.blocks()))
+        events = transcribe_stream(blocks, engine, language_segmenter, languages)
+        async for event in Scribe(journal).write(events, start):
+            if isinstance(event, Progress):
+                advance(to_seconds(event.sample - reached))
+                reached = event.sample
+    segments, holes = await in_thread(journalled, path)
+    _, gaps = await in_thread(journalled, folder.events)
+    duration = to_seconds(max(start, reached))
+    return Transcript(
+        folder.id, model, duration, segments, gaps + holes, languages.codes, audio.damage
+    )
+
+
+def _from(start: int, blocks: Iterator[Block]) -> Iterator[Block]:
+    for block in blocks:
+        if block.end_sample > start:
+            skipped = max(start - block.start_sample, 0)
+            yield Block(block.start_sample + skipped - start, block.samples[skipped:])

@@ -1,0 +1,57 @@
+"""Writes what a pipeline gives out into a journal."""
+
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing
+from dataclasses import replace
+
+from switchscribe.core.audio import to_samples
+from switchscribe.core.segments import Gap, Segment
+from switchscribe.events import Event, Final, Partial, Progress, Settled
+from switchscribe.formats.native import gap_fields, segment_fields
+from switchscribe.meetings.journal import Entry, Journal
+from switchscribe.turns import Turns
+from switchscribe.waiting import in_thread
+
+LONGEST_UNNOTED = to_samples(20)  # of audio without words; a crash makes it be heard again
+
+
+class Scribe:
+    """For pipelines that follow each other in time."""
+
+    def __init__(self, journal: Journal) -> None:
+        self._journal, self._turns = journal, Turns(journal.numbers)
+
+    async def write(
+        self, events: AsyncGenerator[Event], origin: int
+    ) -> AsyncIterator[Partial | Progress]:
+        """`origin` is the pipeline's sample 0. Yields what is not stored, after what is."""
+        covered = origin
+        entries: list[Entry] = []
+        async with aclosing(events):
+            async for event in events:
+                match event:
+                    case Final(segment):
+                        segment = self._turns.number(_moved(segment, origin))
+                        stretch = [covered, covered := max(covered, segment.end_sample)]
+                        fields = segment_fields(segment)
+                        entries.append({"type": "final", "segment": fields, "covered": stretch})
+                    case Gap():
+                        entries.append({"type": "gap", **gap_fields(event.moved(origin))})
+                    case Settled(sample):
+                        if origin + sample - covered > LONGEST_UNNOTED:
+                            entries.append({"covered": [covered, covered := origin + sample]})
+                        if entries:
+                            await in_thread(self._journal.append, entries)
+                            entries = []
+                    case Partial(segment):
+                        yield Partial(self._turns.preview(_moved(segment, origin)))
+                    case Progress(sample):
+                        yield Progress(origin + sample)
+
+    async def cover(self, start_sample: int, end_sample: int) -> None:
+        await in_thread(self._journal.append, [{"covered": [start_sample, end_sample]}])
+
+
+def _moved(segment: Segment, samples: int) -> Segment:
+    words = tuple(word.moved(samples) for word in segment.words)
+    return replace(segment.moved(samples), words=words)

@@ -1,0 +1,91 @@
+"""Who may reach the server. Every request passes here first."""
+
+import ipaddress
+import re
+import secrets
+from contextlib import suppress
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from starlette.requests import HTTPConnection
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from switchscribe.core.errors import InputError
+from switchscribe.meetings.folder import Store
+from switchscribe.server.refusals import Refusal
+
+READABLE = re.compile(r"/v1/meetings/([^/]+)(/events|/transcript)?")  # with a viewer's token
+PROXY_HEADERS = ("forwarded", "via", "x-real-ip", "x-forwarded-", "cf-connecting-ip")
+
+
+def is_loopback(host: str | None) -> bool:
+    with suppress(ValueError):
+        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
+    return False
+
+
+@dataclass(frozen=True)
+class Access:
+    token: str
+    trust_local: bool  # whether a program on this machine gets in without the token
+    store: Store
+
+    def refusal(self, request: HTTPConnection) -> Refusal | None:
+        headers, path = request.headers, request.scope["path"]
+        host = headers.get("host", "").lower()
+        # A browser names the site whose page is asking, and lets no page change these headers.
+        ours = {host, headers.get("x-forwarded-host", host).lower()}
+        if "origin" in headers and headers["origin"].lower().partition("://")[2] not in ours:
+            return Refusal("pages of other sites may not use this server", "forbidden", 403)
+        if token := _token(request):
+            if _same(token, self.token) or self._lets_view(token, request):
+                return None
+            return Refusal("that token is wrong, or is not for this", "forbidden", 401)
+        # nginx, left to its defaults, gives itself away only by speaking HTTP/1.0.
+        forwarded = request.scope.get("http_version") == "1.0" or any(
+            name.startswith(PROXY_HEADERS) for name in headers
+        )
+        if self.trust_local and not forwarded:
+            # Another site can point its own name at this address, but that name then shows.
+            if is_loopback(_hostname(host)):
+                return None
+            return Refusal(
+                "this server answers only to localhost without a token", "forbidden", 403
+            )
+        if path == "/healthz":
+            return None
+        return Refusal(
+            "this needs the token that the server printed at its start", "forbidden", 401
+        )
+
+    def _lets_view(self, token: str, request: HTTPConnection) -> bool:
+        readable = READABLE.fullmatch(request.scope["path"])
+        if readable and request.scope.get("method", "GET") == "GET":
+            with suppress(InputError):
+                return _same(token, self.store.open(readable[1]).details.viewer_token)
+        return False
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, access: Access) -> None:
+        self._app, self._access = app, access
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        refusal = scope["type"] != "lifespan" and self._access.refusal(HTTPConnection(scope))
+        await (refusal.response if refusal else self._app)(scope, receive, send)
+
+
+def _token(request: HTTPConnection) -> str:
+    """A browser cannot put a header on a WebSocket, so the query is a place for it too."""
+    scheme, _, value = request.headers.get("authorization", "").partition(" ")
+    return value.strip() if scheme.lower() == "bearer" else request.query_params.get("token", "")
+
+
+def _same(given: str, expected: str) -> bool:
+    return secrets.compare_digest(given.encode(), expected.encode())
+
+
+def _hostname(host: str) -> str | None:
+    with suppress(ValueError):
+        return urlsplit(f"//{host}").hostname
+    return None
