@@ -17,7 +17,7 @@ FRAMES = WINDOW // FRAME
 MARGIN = 8  # frames of silence that are all kept, next to the speech
 STAND_INS = 80  # with half as many, the encoding drifts off; with twice, it gains little
 CROWDING = 1.3  # stand-ins lie closer together near the speech
-SIZE_STEP = 16  # so that few shapes occur
+SIZE_STEP = 32  # each shape that occurs is compiled, and then kept in memory
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,10 @@ from switchscribe.models.whisper.rules import Rules
 from switchscribe.models.whisper.vocabulary import Vocabulary
 
 STEPS_BETWEEN_CHECKS = 8  # on a GPU, where each look at the tokens waits for the device
-LENGTH_STEP = 64  # caches are read in whole steps, so that few shapes occur
+# Each shape that occurs is compiled and then kept in memory, so lengths are rounded up:
+LENGTH_STEP = 64  # of the cache that is read
+OPENING_STEP = 16
+PROPOSAL_STEP = 8
 
 
 @dataclass(frozen=True)
@@ -210,6 +213,7 @@ class Search:
         given = [[*o.prompt, *o.settled, *o.draft][:room] for o in openings]
         self._rows.done.fill_(True)
         front, longest = self._rows.first(len(given)), max(map(len, given))
+        longest = min(longest + -longest % OPENING_STEP, room)
         for cache in front.text_cache:
             cache.zero_()  # a mask would not keep out a NaN that an earlier batch left
         front.tokens[:, :longest] = torch.tensor([g + g[-1:] * (longest - len(g)) for g in given])
@@ -227,6 +231,7 @@ class Search:
             for opening, own in zip(openings, given, strict=True)
         ]
         pairs = [(row, place) for row, own in enumerate(places) for place in own]
+        pairs += pairs[-1:] * (-len(pairs) % PROPOSAL_STEP)
         row, place = torch.tensor(pairs, device=states.device).unbind(1)
         tokens, likelihoods = self._rules.choose(
             self._decoder.logits(states[row, place]),
