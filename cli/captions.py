@@ -11,7 +11,7 @@ from switchscribe.cli import terminal
 from switchscribe.cli.terminal import print_result, printable
 from switchscribe.client.link import Event
 from switchscribe.core.audio import clock
-from switchscribe.core.languages import UNSPACED
+from switchscribe.core.segments import space_between
 from switchscribe.devices.levels import Levels
 
 METER_WIDTH, METER_DB = 30, 60
@@ -64,7 +64,8 @@ class Captions:
         elif event["type"] == "final":
             segment, self._partial = event["segment"], ""
             if segment["turn"] == self._turn:
-                self._add(" " * (segment["language"] not in UNSPACED) + segment["text"])
+                spaced = space_between(self._line, segment["text"], segment["language"])
+                self._add(" " * spaced + segment["text"])
             else:
                 self._end_line()
                 suspected = segment.get("suspected_language")

@@ -57,6 +57,7 @@ def listen(
     if server:
         for_the_server = {
             "--model": model != "auto",
+            "--refine": refine,
             "--refine-model": refine_model,
             "--no-keep-audio": not keep_audio,
             "--keep-days": keep_days is not None,
@@ -67,7 +68,9 @@ def listen(
             "--precision": precision != "auto",
         }
         if given := [name for name, value in for_the_server.items() if value]:
-            raise UsageError(f"with --server, the server decides {given[0]}; give it to serve")
+            raise UsageError(
+                f"with --server, {given[0]} has no effect: how it is done is up to serve"
+            )
         client = Client(server, token, data=data, on_notice=say)
         with open_source(input, replay) as source:
             asyncio.run(send(source, client, allowed, events))

@@ -75,7 +75,7 @@ async def show(
         except TimeoutError:
             return False
         except SwitchscribeError as error:
-            display.show({"type": "error", "message": str(error)})
+            display.show({"type": "error", "code": error.code, "message": str(error)})
             raise
         finally:
             for ending in ENDINGS:
@@ -91,9 +91,9 @@ async def send(source: Source, client: Client, languages: Languages, as_json: bo
             async for event in events:
                 if event["type"] == "ready" and event["meeting"] not in announced:
                     announced.add(event["meeting"])
-                    say(f"meeting {event['meeting']}; viewers: {client.address}{event['viewer']}")
+                    link = client.address.link(event["viewer"])
+                    say(f"meeting {event['meeting']}; viewers: {link}")
                 yield event
-        await leftovers
 
     announced: set[str] = set()
     leftovers = asyncio.create_task(client.deliver_leftovers())
@@ -102,6 +102,7 @@ async def send(source: Source, client: Client, languages: Languages, as_json: bo
             f"the server has not confirmed the end. What it lacks is kept in {client.outbox}, "
             "and is sent the next time that listen runs with this --server"
         )
+    await asyncio.wait([leftovers], timeout=SERVER_PATIENCE_S)  # or else they wait for next time
 
 
 def _warn(notice: str) -> None:

@@ -58,8 +58,7 @@ Token = Annotated[
     Option(
         "--token",
         metavar="TOKEN",
-        envvar="SWITCHSCRIBE_TOKEN",
-        help="The server's token. The environment variable keeps it from other users' eyes.",
+        help="The server's token. SWITCHSCRIBE_TOKEN does the same, unseen by other users.",
     ),
 ]
 Formats = Annotated[

@@ -48,11 +48,12 @@ def serve(
     """Host live meetings and uploaded files for senders and viewers."""
     import asyncio
     import logging
+    import os
     import shlex
     import signal
 
     from switchscribe.cli.terminal import leave, say
-    from switchscribe.client.address import Address, check_token
+    from switchscribe.client.address import TOKEN_VARIABLE, Address, check_token
     from switchscribe.core.errors import UsageError
     from switchscribe.core.languages import Languages
     from switchscribe.disk import default_data
@@ -67,6 +68,7 @@ def serve(
     settings = Settings(Languages.parse(languages), speakers=speakers)
     if key and not certificate:
         raise UsageError("--key needs the certificate that it belongs to; add --cert FILE")
+    token = token or os.environ.get(TOKEN_VARIABLE)
     store = Store(data := data or default_data())
     listener = app.bind(host, port)
     bound, port = listener.getsockname()[:2]

@@ -4,6 +4,8 @@
 class SwitchscribeError(Exception):
     """The base of every error that switchscribe raises on purpose."""
 
+    code = "invalid"  # what an `error` event calls it
+
 
 class UsageError(SwitchscribeError, ValueError):
     """An option or a combination of options cannot be honoured."""
@@ -16,6 +18,8 @@ class InputError(SwitchscribeError):
 class NotFoundError(InputError):
     """There is no such meeting."""
 
+    code = "not_found"
+
 
 class DeviceError(SwitchscribeError):
     """A microphone cannot be found or opened."""
@@ -24,13 +28,19 @@ class DeviceError(SwitchscribeError):
 class BusyError(SwitchscribeError):
     """It cannot be done now, but may work later."""
 
+    code = "try_later"
+
 
 class AccessError(SwitchscribeError):
     """A token, a secret or a certificate is missing or wrong."""
 
+    code = "forbidden"
+
 
 class OutputError(SwitchscribeError):
     """A result cannot be written."""
+
+    code = "try_later"
 
 
 class ModelError(SwitchscribeError):

@@ -22,6 +22,8 @@ class PcmFormat:
     def __post_init__(self) -> None:
         if self.sample_rate not in RATES:
             raise UsageError(f"the sample rate must be from {RATES[0]} to {RATES[-1]} Hz")
+        if self.sample_rate > 65_535 and self.sample_rate % 10:  # FLAC could not store it
+            raise UsageError("a sample rate above 65535 Hz must be a multiple of 10")
         if not 1 <= self.channels <= MOST_CHANNELS:
             raise UsageError(f"there must be from 1 to {MOST_CHANNELS} channels")
 

@@ -6,6 +6,7 @@ from statistics import geometric_mean
 from typing import Self
 
 from switchscribe.core.audio import to_seconds
+from switchscribe.core.languages import UNSPACED
 
 UNCLEAR = "[unclear]"  # the text of speech that could not be recognised
 
@@ -75,6 +76,11 @@ class Gap(Span):
 def certainty(words: Sequence[Word]) -> float:
     """The geometric mean of their probabilities; zero for no words."""
     return geometric_mean(word.probability + 1e-9 for word in words) if words else 0.0
+
+
+def space_between(before: str, after: str, language: str | None) -> bool:
+    """Whether one stands between two segments of a turn, `after` being in this language."""
+    return language not in UNSPACED or (before[-1:] + after[:1]).isascii()
 
 
 def join_words(words: Iterable[Word]) -> str:

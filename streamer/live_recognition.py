@@ -143,7 +143,7 @@ class LiveRecognition:
         intact = all(word.probability for word in final) and (final or before)
         context = self._heard_with(piece, final).shortened() if intact else Context()
         self._contexts[piece.language], self.settled_sample = context, piece.end_sample
-        return [self._recognition.finished(piece, final, words[count:])] if final else []
+        return [self._recognition.finished(piece, final, before, words[count:])] if final else []
 
 
 def _plain(word: Word) -> str:

@@ -101,9 +101,16 @@ class Recognition:
             ]
             words[index] = sorted([*words[index], *kept, *unclear], key=lambda w: w.start_sample)
 
-    def finished(self, segment: Segment, words: list[Word], ahead: Sequence[Word] = ()) -> Segment:
-        """`ahead` are words that follow, and that bear on how these are written."""
+    def finished(
+        self,
+        segment: Segment,
+        words: list[Word],
+        before: Sequence[Word] = (),
+        ahead: Sequence[Word] = (),
+    ) -> Segment:
+        """The words `before` and `ahead` bear on how these are written."""
         if segment.language in CHINESE:
-            words = polish_chinese([*words, *ahead], self._languages.script)[: len(words)]
+            polished = polish_chinese([*before, *words, *ahead], self._languages.script)
+            words = polished[len(before) :][: len(words)]
         start, end = words[0].start_sample, max(word.end_sample for word in words)
         return replace(segment, start_sample=start, end_sample=end, words=tuple(words))

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from switchscribe.core.audio import clock
-from switchscribe.core.languages import UNSPACED
-from switchscribe.core.segments import UNCLEAR, Gap, Segment, Span
+from switchscribe.core.segments import UNCLEAR, Gap, Segment, Span, Word, space_between
 
 UNSURE = 0.6  # a lower mean word probability than this goes with very many errors
 
@@ -66,11 +65,10 @@ def _extent(spans: Sequence[Span]) -> str:
 
 def joined(segments: list[Segment]) -> Segment:
     """Segments of one turn, as one."""
-    first = segments[0]
-    spaced = first.language not in UNSPACED
-    words = tuple(
-        replace(word, spaced=True) if spaced and word is segment.words[0] else word
-        for segment in segments
-        for word in segment.words
-    )
-    return replace(first, end_sample=max(s.end_sample for s in segments), words=words)
+    words: list[Word] = []
+    for segment in segments:
+        for word in segment.words:
+            if words and word is segment.words[0]:
+                word = replace(word, spaced=space_between(words[-1].text, word.text, word.language))
+            words.append(word)
+    return replace(segments[0], end_sample=max(s.end_sample for s in segments), words=tuple(words))

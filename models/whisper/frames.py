@@ -5,6 +5,7 @@ the silent frames are nearly alike, so a few of them can stand for the rest: att
 as many times as it has neighbours left out. The cost then follows the length of the speech.
 """
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -15,8 +16,9 @@ from switchscribe.core.audio import FRAME, WINDOW
 
 FRAMES = WINDOW // FRAME
 MARGIN = 8  # frames of silence that are all kept, next to the speech
-STAND_INS = 80  # with half as many, the encoding drifts off; with twice, it gains little
-CROWDING = 1.3  # stand-ins lie closer together near the speech
+TAIL = 8  # the last ones are unlike the rest, and the decoder leans on them, so they are kept too
+STAND_INS = 88  # with half as many, the encoding drifts off; with twice, it gains little
+GOLDEN = 0.618  # evenly spaced stand-ins would beat against the periods of the position encoding
 SIZE_STEP = 32  # each shape that occurs is compiled, and then kept in memory
 
 
@@ -41,6 +43,9 @@ def frames_for(samples: int) -> Frames:
 def _frames(dense: int) -> Frames:
     if dense == FRAMES:
         return Frames(dense, torch.arange(dense), None)
-    edges = dense + torch.linspace(0, 1, STAND_INS + 1) ** CROWDING * (FRAMES - dense)
-    positions = torch.cat([torch.arange(dense), ((edges[1:] + edges[:-1]) / 2).long()])
-    return Frames(dense, positions, torch.cat([torch.zeros(dense), edges.diff().log()]))
+    stride, steps = (FRAMES - TAIL - dense) / STAND_INS, torch.arange(STAND_INS)
+    stand_ins = (dense + (steps + steps * GOLDEN % 1) * stride).long()
+    positions = torch.cat([torch.arange(dense), stand_ins, torch.arange(FRAMES - TAIL, FRAMES)])
+    bias = torch.zeros(len(positions))
+    bias[dense:-TAIL] = math.log(stride)
+    return Frames(dense, positions, bias)

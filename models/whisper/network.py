@@ -88,8 +88,9 @@ class Encoder:
         for convolution in self._convolutions:
             features = F.gelu(convolution(features))
         positions = frames.positions.to(features.device)
-        # The last dense frame feels the edge of the features, so silence is taken from before it.
-        sources = positions if frames.bias is None else positions.clamp(max=frames.dense - 2)
+        # Only the very last frame is to feel the edge of the features. Silence lies just before it.
+        sources = positions.clamp(max=frames.dense - 2)
+        sources[-1] = frames.dense - 1
         x = features.mT[:, sources].to(self._positions) + self._positions[positions]
         attend = self._kernels.attend_window
         for index, block in enumerate(self._blocks):

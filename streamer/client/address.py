@@ -66,6 +66,10 @@ class Address:
         fragment = urlencode({name: value for name, value in known.items() if value})
         return f"{self}/#{fragment}" if fragment else str(self)
 
+    def link(self, path: str) -> str:
+        """For others: with the fingerprint, and without our token."""
+        return f"{self}{path}" + (f"#fingerprint={self.fingerprint}" if self.fingerprint else "")
+
     @property
     def headers(self) -> dict[str, str]:
         return {"Authorization": f"Bearer {self.token}"} if self.token else {}

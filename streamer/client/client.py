@@ -74,6 +74,9 @@ class Client:
                     await asyncio.wait_for(sender.tried.wait(), FIRST_ANSWER_S)
                 async for chunk in audio:
                     spool.append(chunk)
+            except SwitchscribeError as error:  # now, since delivering the rest may take long
+                self._on_notice(f"capture has stopped: {error}")
+                raise
             finally:
                 spool.finish()
 
@@ -141,12 +144,15 @@ class Client:
     def wait(
         self, meeting: str, on_progress: Callable[[float], object] = lambda share: None
     ) -> Transcript:
-        """For the refined record."""
-        while (status := self.status(meeting))["state"] != "refined":
+        """For the refined record, through restarts of the server too."""
+        status = self.status(meeting)
+        while status["state"] != "refined":
             if status["failure"]:
                 raise InputError(status["failure"])
             on_progress(status["progress"])
             time.sleep(POLL_S)
+            with suppress(BusyError):
+                status = self.status(meeting)
         return self.transcript(meeting)
 
     def transcript(self, meeting: str, live: bool = False) -> Transcript:

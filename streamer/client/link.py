@@ -26,7 +26,7 @@ Event = dict[str, Any]
 
 PING_S, PONG_S = 5, 15
 ANSWER_S = 300
-ERRORS = {"try_later": BusyError, "not_found": NotFoundError, "forbidden": AccessError}
+ERRORS = {kind.code: kind for kind in (BusyError, NotFoundError, AccessError)}
 
 
 def error_of(event: Event) -> SwitchscribeError:

@@ -20,7 +20,7 @@ RETRY_S = 1.0
 class Sender:
     def __init__(self, address: Address, spool: Spool, on_notice: Callable[[str], object]) -> None:
         self._address, self._spool, self._on_notice = address, spool, on_notice
-        self._seq, self._stored = 0, spool.label.origin
+        self._seq = 0
         self._trouble: str | None = None
         self.tried = asyncio.Event()  # the server has answered, or could not be reached
         self.connected = self.delivered = False
@@ -33,6 +33,8 @@ class Sender:
                     async for event in events:
                         yield event
             except (BusyError, EOFError) as error:
+                if self._spool.complete and not self._spool.frames:
+                    return  # there is nothing to wait for
                 trouble = str(error) or "the server has closed the connection"
                 if trouble != self._trouble:
                     self._on_notice(f"{trouble}; audio is kept on disk until it can be sent")
@@ -94,8 +96,7 @@ class Sender:
     def _note(self, event: Event) -> None:
         self._seq = event.get("seq", self._seq)
         if event["type"] in ("ready", "ack"):
-            self._stored = self._spool.label.origin + event["samples"]
-            self._spool.release(self._stored)
+            self._spool.release(self._spool.label.origin + event["samples"])
         if event["type"] == "ack" and self._trouble:
             self._trouble = None
             self._on_notice(f"audio is reaching {self._address} again")
@@ -103,8 +104,8 @@ class Sender:
     def _close_meeting(self, reason: str) -> None:
         """If audio is left, or more is to come, it goes into a new one for this reason."""
         spool = self._spool
-        self.delivered = spool.complete and self._stored >= spool.frames
+        self.delivered = spool.complete and spool.stored >= spool.frames
         if not self.delivered:
             self._on_notice(f"{reason}; the rest goes into a new one")
-            spool.relabel(meeting=None, secret=None, origin=self._stored)
+            spool.relabel(meeting=None, secret=None, origin=spool.stored)
             self._seq = 0

@@ -26,6 +26,8 @@ from switchscribe.waiting import Signal
 
 VERSION = 1
 LABEL = "spool.json"
+STORED = "stored"  # holds the number of frames that the server has acknowledged
+RESERVE, RESERVE_BYTES = "reserve", 1 << 16  # so that a spool that fills the disk can still be sent
 PART_S = 30
 LARGEST_READ = 1 << 18
 
@@ -52,12 +54,15 @@ class Spool:
         self.format = PcmFormat(self.label.sample_rate, self.label.channels)
         self._parts = sorted(folder.glob("[0-9]*"))
         self.frames = self._end(self._parts[-1]) if self._parts else 0
+        self.stored = int.from_bytes((folder / STORED).read_bytes())
         self.complete = False
         self.change = Signal()
 
     @classmethod
     def create(cls, outbox: Path, label: Label) -> "Spool":
         folder = private_folder(private_folder(outbox) / secrets.token_hex(8))
+        write_atomically(folder / RESERVE, " " * RESERVE_BYTES, PRIVATE_FILE)
+        write_atomically(folder / STORED, "\0" * 8, PRIVATE_FILE)
         write_atomically(folder / LABEL, json.dumps(asdict(label)), PRIVATE_FILE)
         return cls(folder)
 
@@ -96,6 +101,7 @@ class Spool:
 
     def finish(self) -> None:
         self.complete = True
+        (self.folder / RESERVE).unlink(missing_ok=True)
         self.change.notify()
 
     def read(self, frame: int) -> Chunk:
@@ -112,6 +118,9 @@ class Spool:
 
     def release(self, frame: int) -> None:
         """What lies before this is safe on the server."""
+        self.stored = frame
+        with writing(path := self.folder / STORED), path.open("r+b") as file:
+            file.write(frame.to_bytes(8))
         for _ in range(self._after(frame) - 1):
             self._parts.pop(0).unlink()
 

@@ -12,8 +12,10 @@ from switchscribe.core.errors import (
     AccessError,
     BusyError,
     InputError,
+    OutputError,
     SwitchscribeError,
     UsageError,
+    first_line,
 )
 from switchscribe.core.languages import Languages
 from switchscribe.core.pcm import PcmFormat
@@ -117,8 +119,11 @@ class Host:
             self._work.notify()
 
     async def _running(self, folder: Folder) -> Meeting:
-        async with self._admission:
-            return self.meetings.get(folder.id) or await self._open(folder)
+        async def find() -> Meeting:
+            async with self._admission:
+                return self.meetings.get(folder.id) or await self._open(folder)
+
+        return await asyncio.shield(find())  # one that was opened and dropped would keep its lock
 
     async def _open(self, folder: Folder) -> Meeting:
         meeting = self.meetings[folder.id] = await in_thread(Meeting, folder, self.engine)
@@ -150,14 +155,21 @@ class Host:
             try:
                 await in_thread(self.store.expire, self.policy.keep_days)
                 for folder in await in_thread(lambda: list(self._unfinished())):
-                    with suppress(BusyError):
-                        if folder.details.ended:
-                            self.enqueue(folder)
-                        else:
-                            await self._running(folder)
+                    await self._take_up(folder)
             except SwitchscribeError as error:
                 log.error("%s", error)
             await asyncio.sleep(SWEEP_S)
+
+    async def _take_up(self, folder: Folder) -> None:
+        try:
+            if folder.details.ended:
+                self.enqueue(folder)
+            else:
+                await self._running(folder)
+        except BusyError:
+            pass
+        except Exception as error:  # however damaged, one folder must not hold up the others
+            log.error("cannot take up %s: %s", folder.id, error)
 
     def _unfinished(self) -> Iterator[Folder]:
         for id in self.store.ids():
@@ -179,7 +191,7 @@ class Host:
                 await self._refine_one(folder, engine)
             except BusyError:
                 pass
-            except SwitchscribeError as error:  # the next sweep brings it back
+            except SwitchscribeError as error:
                 log.error("refining %s: %s", folder.id, error)
             except Exception:
                 log.exception("refining %s met a fault", folder.id)
@@ -194,9 +206,10 @@ class Host:
 
         try:
             await refine(folder, engine, advance)
-        except (InputError, UsageError) as error:
-            if folder.path.exists():  # trying again would change nothing
-                await in_thread(lambda failure=str(error): folder.update(failure=failure))
+        except Exception as error:
+            if not isinstance(error, BusyError | OutputError) and folder.path.exists():
+                failure = first_line(error)  # trying again would change nothing
+                await in_thread(lambda: folder.update(failure=failure))
             raise
 
 

@@ -14,7 +14,7 @@ from switchscribe.core.errors import (
     UsageError,
     first_line,
 )
-from switchscribe.core.languages import Languages
+from switchscribe.core.languages import CHINESE, Languages
 from switchscribe.core.pcm import Chunk, Lost
 from switchscribe.core.segments import Gap, Segment
 from switchscribe.disk import writing
@@ -52,6 +52,7 @@ class Meeting:
             self._noted_gap_end = self._journal.gap_end
             self._resources = stack.pop_all()
         self.lanes = Lanes(folder, recording, self._journal, engine, self._on_news)
+        self.lanes.stopped = self.done  # it remains only to close the folder
         self.heard_at = time.monotonic()
         self.sender: object | None = None
         self._intake = asyncio.Lock()
@@ -100,7 +101,7 @@ class Meeting:
         Settings(languages).prepare(self._engine)
         earlier, codes = self.folder.details.all_languages, list(languages.codes)
         ever = list(dict.fromkeys(earlier + codes)) if earlier and codes else []
-        script = languages.script
+        script = languages.script if CHINESE.intersection(codes) else self.folder.details.script
         await in_thread(
             lambda: self.folder.update(languages=codes, all_languages=ever, script=script)
         )

@@ -88,6 +88,9 @@ async def serve(
         ssl_certfile=certificate.chain if certificate else None,
         ssl_keyfile=certificate.key if certificate else None,
     )
-    listener.listen()
+    try:
+        listener.listen()
+    except OSError as error:
+        raise UsageError("another program has just taken this port; choose another") from error
     on_ready()
     await race(uvicorn.Server(config).serve([listener]), host.run())

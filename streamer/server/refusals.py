@@ -5,14 +5,12 @@ from dataclasses import dataclass
 from starlette.responses import JSONResponse
 
 from switchscribe.core.errors import (
-    AccessError,
-    BusyError,
-    NotFoundError,
     OutputError,
     SwitchscribeError,
 )
 
 POLICY_VIOLATION, TRY_AGAIN_LATER = 1008, 1013
+STATUS = {"invalid": 400, "forbidden": 403, "not_found": 404, "try_later": 503}
 
 
 @dataclass(frozen=True)
@@ -23,17 +21,10 @@ class Refusal:
 
     @classmethod
     def of(cls, error: SwitchscribeError) -> "Refusal":
-        match error:
-            case BusyError():
-                return cls(str(error), "try_later", 503)
-            case OutputError():  # without the server's paths
-                cause = str(error).rpartition(": ")[2]
-                return cls(f"the server cannot store the meeting: {cause}", "try_later", 507)
-            case NotFoundError():
-                return cls(str(error), "not_found", 404)
-            case AccessError():
-                return cls(str(error), "forbidden", 403)
-        return cls(str(error), "invalid", 400)
+        if isinstance(error, OutputError):  # without the server's paths
+            cause = str(error).rpartition(": ")[2]
+            return cls(f"the server cannot store the meeting: {cause}", error.code, 507)
+        return cls(str(error), error.code, STATUS[error.code])
 
     @property
     def event(self) -> dict[str, str]:

@@ -105,7 +105,7 @@ def test_a_terminal_gets_a_level_meter_beneath_the_captions(tmp_path, clip):
     [
         (["listen", "--replay", "nothing.wav"], "nothing.wav"),
         (["listen", "--replay", SAMPLE, "--input", "1"], "only one"),
-        (["listen", "--server", "127.0.0.1:1", "--no-keep-audio"], "give it to serve"),
+        (["listen", "--server", "127.0.0.1:1", "--no-keep-audio"], "up to serve"),
         (["serve", "--port", "0", "--cert", SAMPLE], "PEM"),
         (["meetings", "show", "../.."], "no meeting"),
     ],
