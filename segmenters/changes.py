@@ -18,8 +18,9 @@ def change(features: Floats, weights: Floats) -> Floats:
     side has little speech. Within one voice, that is about a sixth.
     """
     total = weights.sum() + 1e-3
-    centred = features - weights @ features / total
-    variance = (weights @ np.square(centred)).sum() / total + 1e-6
+    # No matrix products here: they would wake BLAS's threads, which then spin against torch's.
+    centred = features - (weights[:, None] * features).sum(0) / total
+    variance = (weights * np.square(centred).sum(1)).sum() / total + 1e-6
     sums = np.pad(centred * weights[:, None], ((1, 0), (0, 0))).cumsum(0)
     counts = np.pad(weights, (1, 0)).cumsum()
     at = np.arange(len(weights))

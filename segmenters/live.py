@@ -96,10 +96,8 @@ class _Cutter:
         """
         columns = np.array(probes.languages)
         scores, features = probes.since(self._settled - lead)
-        scores, speech = (
-            (scores * block.speech[:, None] * (FRAME / CELL))[lead:],
-            block.speech[lead:],
-        )
+        speech = block.speech[lead:]
+        scores = scores[lead:] * speech[:, None] * (FRAME / CELL)
         prices = SWITCH_IN_PAUSE + (SWITCH_IN_WORD - SWITCH_IN_PAUSE) * cut_harm(block)
         prices -= CHANGE_WORTH * (change(features, block.speech * features.any(1)) - USUAL_CHANGE)
         prices = np.pad(prices[lead:].clip(CHEAPEST_SWITCH), (1, 0))
@@ -113,9 +111,9 @@ class _Cutter:
         best = max(paths, key=lambda path: path[0])[1]
         disputed = np.any([labels != best for _, labels in paths], 0) & (speech > SPEECH_OFF)
         firm = int(disputed.argmax()) if disputed.any() else len(best)
-        # A switch belongs in the pause before the first disputed word.
-        if 0 < firm < len(best) and speech[firm - 1] <= SPEECH_OFF:
-            firm -= SHORTEST_LAG
+        if disputed.any():  # a switch would belong in the pause before the first disputed word
+            spoken = np.flatnonzero(speech[:firm] > SPEECH_OFF)
+            firm = max(firm - SHORTEST_LAG, int(spoken.max(initial=-1)) + 1)
         firm = max(firm, len(best) - LONGEST_LAG, 0)
         if probes.doubt_from is not None and len(self._allowed) > len(columns):
             firm = min(firm, max(probes.doubt_from - self._settled, len(best) - LONGEST_DOUBT, 0))

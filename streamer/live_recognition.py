@@ -26,6 +26,7 @@ from switchscribe.segmenters.protocol import Cuts
 # A word is final once this much has been heard after it:
 SURE_WAIT = to_samples(0.5)  # if two steps in a row gave it, and the decoder is sure of it,
 AGREED_WAIT = to_samples(0.8)  # if they gave it,
+LAST_WAIT = to_samples(1.0)  # if they gave none after it, so that it may be only half a word,
 LONGEST_WAIT = to_samples(1.6)  # or whatever they gave.
 SURE = 0.8
 STUCK = to_samples(3)  # speech that has got no word for this long is tried by itself
@@ -117,8 +118,8 @@ class LiveRecognition:
         agreed = {b + n for _, b, size in matches.get_matching_blocks() for n in range(size)}
         for word in words:
             wait = SURE_WAIT if word.probability > SURE else AGREED_WAIT
-            # Until another follows, it may be only the first half of a word.
-            wait = wait if count in agreed and word is not words[-1] else LONGEST_WAIT
+            wait = LAST_WAIT if word is words[-1] else wait
+            wait = wait if count in agreed else LONGEST_WAIT
             if word.end_sample > min(now - wait, firm_sample):
                 break
             count += 1

@@ -18,6 +18,7 @@ from switchscribe.core.segments import Word
 from switchscribe.core.tape import Tape
 from switchscribe.devices.file import AudioFile
 from switchscribe.events import Final
+from switchscribe.meetings.folder import Details, Store
 from switchscribe.pipeline import transcribe_stream
 from switchscribe.segmenters.language import language_segmenter
 
@@ -113,6 +114,11 @@ def tape_with_speech(seconds, *stretches, elsewhere=0.0):
     tape = Tape()
     tape.append(Block(0, noise * speech.repeat(320), speech=speech))
     return tape
+
+
+def stored_meeting(data, **details):
+    english = Languages(("en",))
+    return Store(data).add(Details.of(english, model="tiny", refine_model="tiny", **details))
 
 
 def command(*arguments, **options):

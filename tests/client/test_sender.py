@@ -3,7 +3,9 @@
 import asyncio
 import itertools
 import random
+import resource
 import signal
+from contextlib import aclosing
 
 from serving import (
     Process,
@@ -14,9 +16,11 @@ from serving import (
     free_port,
     record,
     said,
+    until,
 )
 from support import SAMPLE, TURNS, error_rate, turn_audio, write_audio
 from switchscribe import Client
+from switchscribe.client.link import request
 from switchscribe.core.pcm import Lost, to_pcm
 from switchscribe.meetings.journal import as_event, read_entries
 
@@ -92,7 +96,7 @@ def test_it_starts_without_a_server_and_what_it_leaves_is_sent_next_time(tmp_pat
         assert "next time" in first.messages
     with Process(*line, "--replay", short) as second, Server(tmp_path, port=port) as server:
         assert second.wait() == 0
-        assert "would you like" in "".join(second.lines["stdout"])
+        assert "like to know" in "".join(second.lines["stdout"])
         client = Client(server.url)
         texts = [client.transcript(m["meeting"], live=True).text for m in client.meetings()]
     assert sorted("morning" in text for text in texts) == [False, True]
@@ -120,3 +124,39 @@ def test_audio_after_the_server_gave_up_waiting_goes_into_a_new_meeting(tmp_path
             pcm[60_000:],
         ]
     assert "a new one" in notices[0]
+
+
+def test_a_full_disk_is_reported_at_once_while_the_server_is_away(tmp_path):
+    line = "listen", "--server", f"127.0.0.1:{free_port()}", "--data", tmp_path
+    with Process(*line, "--replay", SAMPLE) as run:
+        run.expect("audio is kept on disk")
+        resource.prlimit(run.process.pid, resource.RLIMIT_FSIZE, (40_000, 40_000))
+        assert "File too large" in run.expect("capture has stopped")
+
+
+def test_acknowledged_audio_of_a_deleted_meeting_does_not_come_back(server, tmp_path):
+    client = Client(server.url, data=tmp_path)
+
+    async def talk():
+        yield bytes(32_000)
+        await asyncio.Future()
+
+    async def leave_early():
+        async with aclosing(client.stream(talk(), "en")) as events:
+            ready = await anext(events)
+            while (await anext(events))["type"] != "ack":
+                pass
+        return ready
+
+    ready = asyncio.run(leave_early())
+    with server.socket() as socket:
+        server.start(socket, meeting=ready["meeting"], secret=ready["secret"])
+        socket.send('{"type": "stop"}')
+        until(socket, "done")
+    client.wait(ready["meeting"])
+    eventually(lambda: b"switchscribe_jobs 0" in request(server.address, "GET", "/metrics"))
+    client.delete(ready["meeting"])
+    before = [meeting["meeting"] for meeting in client.meetings()]
+    asyncio.run(client.deliver_leftovers())
+    assert [meeting["meeting"] for meeting in client.meetings()] == before
+    assert not list(client.outbox.iterdir())

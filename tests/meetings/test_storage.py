@@ -10,21 +10,15 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support import turn_audio
+from support import stored_meeting, turn_audio
 from switchscribe.core.errors import BusyError, InputError
-from switchscribe.core.languages import Languages
 from switchscribe.core.pcm import PcmFormat
 from switchscribe.meetings import refining
-from switchscribe.meetings.folder import Details, Store, now
+from switchscribe.meetings.folder import Store, now
 from switchscribe.meetings.journal import Journal
 from switchscribe.meetings.recording import compress
 from switchscribe.meetings.records import transcript_of
 from switchscribe.segmenters import horizons
-
-
-def add(data, **details):
-    english = Languages(("en",))
-    return Store(data).add(Details.of(english, model="tiny", refine_model="tiny", **details))
 
 
 @given(st.lists(st.tuples(st.integers(0, 90), st.integers(0, 20)), max_size=9), st.floats(0, 1))
@@ -69,8 +63,8 @@ def test_flac_holds_the_very_samples(tmp_path, format):
 
 def test_retention_takes_only_what_ended_long_ago_and_is_not_in_use(tmp_path):
     long_ago = "2020-01-01T00:00:00+00:00"
-    old, busy = add(tmp_path, ended=long_ago), add(tmp_path, ended=long_ago)
-    kept = [busy, add(tmp_path, ended=now()), add(tmp_path, created=long_ago)]
+    old, busy = stored_meeting(tmp_path, ended=long_ago), stored_meeting(tmp_path, ended=long_ago)
+    kept = [busy, stored_meeting(tmp_path, ended=now()), stored_meeting(tmp_path, created=long_ago)]
     Store(tmp_path).expire(None)
     assert old.path.exists()
     with busy.claimed():
@@ -81,14 +75,14 @@ def test_retention_takes_only_what_ended_long_ago_and_is_not_in_use(tmp_path):
 
 
 def test_a_folder_of_a_later_version_is_refused(tmp_path):
-    folder = add(tmp_path)
+    folder = stored_meeting(tmp_path)
     (folder.path / "meeting.json").write_text(json.dumps({"version": 99}))
     with pytest.raises(InputError, match="later switchscribe"):
         Store(tmp_path).open(folder.id)
 
 
 def test_a_meeting_that_has_not_ended_is_not_refined_and_keeps_its_audio(tmp_path, tiny):
-    (folder := add(tmp_path, keep_audio=False)).pcm.write_bytes(b"\1\1")
+    (folder := stored_meeting(tmp_path, keep_audio=False)).pcm.write_bytes(b"\1\1")
     with pytest.raises(BusyError):
         asyncio.run(refining.refine(folder, tiny))
     assert folder.pcm.exists() and not folder.refined.exists()
@@ -100,7 +94,7 @@ def test_refining_goes_on_where_it_stopped_and_only_then_removes_the_audio(
     monkeypatch.setattr(horizons, "HORIZON", 40 * 16_000)
     monkeypatch.setattr(horizons, "LOOKAHEAD", 0)
     audio = np.tile(np.pad(turn_audio(sample, 0), (0, 48_000)), 12)
-    folder = add(tmp_path, ended=now(), frames=len(audio), keep_audio=False)
+    folder = stored_meeting(tmp_path, ended=now(), frames=len(audio), keep_audio=False)
     soundfile.write(folder.audio, audio, 16_000)
     done = []
 

@@ -13,6 +13,7 @@ from switchscribe import Client
 from switchscribe.client.link import request
 from switchscribe.core.errors import AccessError, BusyError
 from switchscribe.core.pcm import to_pcm
+from switchscribe.meetings.folder import Store
 from switchscribe.server.credentials import Certificate
 
 PROXIED = {"X-Forwarded-For": "192.0.2.7"}
@@ -89,6 +90,10 @@ def test_off_loopback_it_speaks_tls_and_the_pairing_outlives_a_restart(tmp_path,
         client = Client(paired.pairing, data=tmp_path)
         assert "morning" in said(collect(client.stream(stream([to_pcm(sample[:80_000])]), "en")))
         assert "morning" in client.wait(client.upload(SAMPLE, "en")).text
+        job = client.meetings()[0]["meeting"]
+        token = Store(tmp_path).open(job).details.viewer_token
+        link = paired.link(f"/v1/meetings/{job}/events?token={token}")
+        assert paired.token not in link and Client(link).status(job)["meeting"] == job
         for wrong, cause in [
             (replace(paired, token=None), "needs the token"),
             (replace(paired, fingerprint="0" * 64), "another certificate"),

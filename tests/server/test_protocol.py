@@ -103,6 +103,7 @@ def test_captions_return_to_the_edge_before_a_long_backlog_is_filled_in(server, 
         ("hello", None, "Invalid JSON"),
         ('{"type": "start", "sample_rate": "fast"}', None, "sample_rate"),
         ('{"type": "start", "sample_rate": 1}', None, "sample rate must be"),
+        ('{"type": "start", "sample_rate": 96001}', None, "multiple of 10"),
         ('{"type": "start", "channels": 99}', None, "channels"),
         ('{"type": "start", "languages": ["Klingon"]}', None, "Klingon"),
         ('{"type": "start", "meeting": "../../etc", "secret": ""}', None, "no meeting"),
@@ -155,7 +156,7 @@ def test_a_viewer_that_stops_reading_holds_up_nobody_and_misses_nothing(server):
     gap = json.dumps({"type": "gap", "samples": 16, "reason": "𝄞" * 200})
     with server.socket(max_queue=None) as socket:
         ready = server.start(socket)
-        with server.socket(ready["viewer"], sock=narrow, max_queue=1) as stalled:
+        with server.socket(ready["viewer"], sock=narrow, max_queue=1, ping_interval=None) as stalled:
             for _ in range(6000):  # more than the buffers between the two can hold
                 socket.send(gap)
             socket.send(STOP)

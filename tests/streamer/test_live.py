@@ -1,6 +1,8 @@
 """The live pipeline, fed as fast as it asks."""
 
 import asyncio
+from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -17,18 +19,22 @@ from support import (
     tape_with_speech,
     text_of,
     turn_audio,
+    word,
 )
 from switchscribe.core.audio import WINDOW, to_samples
 from switchscribe.core.languages import Languages
 from switchscribe.core.segments import Segment
 from switchscribe.events import Final, Partial, Progress
+from switchscribe.formats.native import read_segment, segment_fields
 from switchscribe.live_recognition import LiveRecognition
 from switchscribe.models.engine import Engine
 from switchscribe.models.recogniser import Identified
 from switchscribe.pipeline import transcribe_live
+from switchscribe.recognition import Recognition
 from switchscribe.segmenters.fixed import fixed_segmenter
 from switchscribe.segmenters.live import LiveLanguageSegmenter
 from switchscribe.segmenters.protocol import Cuts
+from switchscribe.transcript import joined
 
 
 def live(audio, engine, languages=None, step_s=0.48, segmenter=None):
@@ -141,3 +147,15 @@ def test_speech_that_never_gets_a_word_is_settled_as_unclear_and_not_kept():
     asyncio.run(main())
     assert longest[0] < to_samples(5)
     assert {w.text for w in words} == {"[unclear]"}
+
+
+def test_chinese_is_the_same_however_it_is_parted_into_finals():
+    texts = ["用", "machine", "learning", "看", "头", "发", "好"]
+    words = [word(at, at + 1, text, "zh") for at, text in enumerate(texts)]
+    words = [replace(w, spaced=w.text.isascii()) for w in words]
+    finish = partial(
+        Recognition(None, None, Languages.parse("zh-TW")).finished, Segment(0, 0, "zh")
+    )
+    parts = [finish([w], words[:at][-1:], words[at + 1 :]) for at, w in enumerate(words)]
+    stored = [read_segment(segment_fields(part)) for part in parts]
+    assert joined(stored).text == finish(words).text == "用machine learning看頭髮好。"
