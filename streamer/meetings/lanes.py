@@ -23,6 +23,7 @@ from switchscribe.segmenters.live import LiveLanguageSegmenter
 from switchscribe.waiting import Signal, in_thread
 
 LONGEST_STEP = to_samples(4)
+STEP_BESIDE_BACKLOG = to_samples(1.2)  # short steps could take the whole machine, and starve it
 LONGEST_LAG = to_samples(15)
 HANDOVER = to_samples(2)  # lanes meet at the quietest point of a stretch this long
 LONGEST_PIECE = to_samples(180)  # of backlog, so that its words do not all come at the end
@@ -127,12 +128,7 @@ class Lanes:
         """All that has come since the pipeline last asked, until there is a reason to end it."""
         last = False
         while not last:
-            stalled = not await self.change.until(
-                lambda: (
-                    self.stopped or self._breaks or self._recording.end_sample > playback.position
-                ),
-                STALL_S,
-            )
+            stalled = not await self.change.until(lambda: self._step_due(playback), STALL_S)
             heard = self._recording.end_sample
             limit = self._breaks[0] if self._breaks else heard
             if limit - playback.position > LONGEST_LAG:
@@ -142,6 +138,11 @@ class Lanes:
                 end = min(limit, playback.position + LONGEST_STEP)
                 last = end == limit and (stalled or self.stopped or bool(self._breaks))
             yield playback.to(end, last)
+
+    def _step_due(self, playback: Playback) -> bool:
+        least = STEP_BESIDE_BACKLOG if self._journal.first_hole(self._live_from) else 1
+        waiting = self._recording.end_sample - playback.position
+        return self.stopped or bool(self._breaks) or waiting >= least
 
     async def _stored(self, playback: Playback, end: int) -> AsyncIterator[Block]:
         while playback.position < end:

@@ -156,7 +156,9 @@ def test_a_viewer_that_stops_reading_holds_up_nobody_and_misses_nothing(server):
     gap = json.dumps({"type": "gap", "samples": 16, "reason": "𝄞" * 200})
     with server.socket(max_queue=None) as socket:
         ready = server.start(socket)
-        with server.socket(ready["viewer"], sock=narrow, max_queue=1, ping_interval=None) as stalled:
+        with server.socket(
+            ready["viewer"], sock=narrow, max_queue=1, ping_interval=None
+        ) as stalled:
             for _ in range(6000):  # more than the buffers between the two can hold
                 socket.send(gap)
             socket.send(STOP)
