@@ -43,6 +43,8 @@ def write_atomically(path: Path, text: str, mode: int = 0o666) -> None:
 
 def sync_folder(folder: Path) -> None:
     """Makes the names in it outlast a power cut."""
+    if os.name != "posix":  # Windows cannot open a folder
+        return
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         os.fsync(descriptor)
