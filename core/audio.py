@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 SAMPLE_RATE = 16_000
 FRAME = 320  # 20 ms, the step of Whisper's encoder; cues and word times share this grid
 WINDOW = 30 * SAMPLE_RATE  # the most that Whisper hears at once
+ROUNDING = 160  # a source's starts may be off by this many samples without there being a hole
 LEVEL = 0.05  # the root mean square of ordinary speech
 
 Floats = NDArray[np.float32]

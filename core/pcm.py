@@ -31,12 +31,14 @@ class PcmFormat:
     def frame_bytes(self) -> int:
         return 2 * self.channels
 
-    def count(self, pcm: bytes) -> int:
+    def count(self, chunk: "Chunk") -> int:
         """The frames in it."""
-        frames, rest = divmod(len(pcm), self.frame_bytes)
+        if isinstance(chunk, Lost):
+            return chunk.frames
+        frames, rest = divmod(len(chunk), self.frame_bytes)
         if rest:
             raise UsageError(
-                f"{len(pcm)} bytes are no whole number of frames; "
+                f"{len(chunk)} bytes are no whole number of frames; "
                 f"{self.channels} channel(s) of 16 bits need a multiple of {self.frame_bytes}"
             )
         return frames

@@ -4,12 +4,11 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Iterator
 
-from switchscribe.core.audio import SAMPLE_RATE, to_samples
+from switchscribe.core.audio import ROUNDING, SAMPLE_RATE, to_samples
 from switchscribe.core.pcm import Chunk, Lost, PcmFormat, to_pcm
 from switchscribe.devices.file import AudioFile
 
 CHUNK = to_samples(0.04)
-ROUNDING = to_samples(0.01)  # a block's start may be off by this much without there being a hole
 
 
 class Replay:

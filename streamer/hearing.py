@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Callable
 
 import numpy as np
 
-from switchscribe.core.audio import FRAME, LEVEL, Block, Samples, framed
+from switchscribe.core.audio import FRAME, LEVEL, ROUNDING, Block, Samples, framed
 from switchscribe.core.segments import Gap
 from switchscribe.models.engine import Engine
 from switchscribe.models.vad import VoiceState
@@ -14,7 +14,6 @@ BLOCK = 64 * GRAIN
 LIVE_STEP = 3 * GRAIN  # the least; shorter ones would cost more than they gain in lag
 MOST_GAIN = 100
 MEMORY = 0.9  # how much of the loudness so far outlives a block, so that a pause is not turned up
-ROUNDING = 160  # a source's starts may be off by this many samples without there being a hole
 
 
 async def hear(

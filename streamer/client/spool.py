@@ -82,7 +82,7 @@ class Spool:
 
     def append(self, chunk: Chunk) -> None:
         last = self._parts[-1] if self._parts else None
-        if not (frames := chunk.frames if isinstance(chunk, Lost) else self.format.count(chunk)):
+        if not (frames := self.format.count(chunk)):
             return
         path = self.folder / f"{self.frames:015}.{'gap' if isinstance(chunk, Lost) else 'pcm'}"
         if isinstance(chunk, Lost):

@@ -81,7 +81,7 @@ class Meeting:
             if sender is not self.sender or self.lanes.stopped:
                 return
             recording, format = self._recording, self._recording.format
-            frames = chunk.frames if isinstance(chunk, Lost) else format.count(chunk)
+            frames = format.count(chunk)
             if recording.frames + frames > LONGEST_HOURS * 3600 * format.sample_rate:
                 raise UsageError(f"a meeting may last {LONGEST_HOURS} hours; start another")
             try:
