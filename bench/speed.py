@@ -32,7 +32,7 @@ class Run:
 
 
 class Race:
-    """Both sides get the same checkpoint, files and number of threads."""
+    """Both sides get the same checkpoint, files and number of threads, and label no speakers."""
 
     def __init__(
         self, files: Sequence[Path], languages: Sequence[str], model: str, device: str
@@ -82,7 +82,17 @@ class Race:
             only = self._languages[0] if len(self._languages) == 1 else ""
             return ["switchscribe.bench.peer", str(self._peer_folder), self._device, only, output]
         choices = ["-l", ",".join(self._languages), "-m", self._model, "--device", self._device]
-        return ["switchscribe", "transcribe", *choices, "-f", "seglst", "-o", output]
+        return [
+            "switchscribe",
+            "transcribe",
+            *choices,
+            "--speakers",
+            "off",
+            "-f",
+            "seglst",
+            "-o",
+            output,
+        ]
 
 
 def _duration(file: Path) -> float:

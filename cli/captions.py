@@ -13,6 +13,7 @@ from switchscribe.client.link import Event
 from switchscribe.core.audio import clock
 from switchscribe.core.segments import space_between
 from switchscribe.devices.levels import Levels
+from switchscribe.formats.plain import heading
 
 METER_WIDTH, METER_DB = 30, 60
 LOUD_DB = -3
@@ -68,10 +69,10 @@ class Captions:
                 self._add(" " * spaced + segment["text"])
             else:
                 self._end_line()
-                suspected = segment.get("suspected_language")
-                doubt = f" (sounds like {suspected})" if suspected else ""
-                heading = f"[{clock(segment['start'])}] {segment['language']}{doubt}"
-                self._add(f"{heading}: {segment['text']}")
+                who = heading(
+                    segment["speaker"], segment["language"], segment.get("suspected_language")
+                )
+                self._add(f"[{clock(segment['start'])}] {who}: {segment['text']}")
                 self._turn = segment["turn"]
 
     def _add(self, text: str) -> None:

@@ -19,6 +19,8 @@ def latency(
     languages: options.Languages = None,
     model: options.LiveModel = "auto",
     device: options.Device = "auto",
+    speakers: options.Speakers = "auto",
+    speaker_model: options.SpeakerModel = None,
     as_json: Annotated[bool, Option("--json", help="Print every word's latency as JSON.")] = False,
 ) -> None:
     """Replay recordings at real pace, and time their words against a reference."""
@@ -30,6 +32,11 @@ def latency(
     from switchscribe.core.languages import Languages
 
     choices = ["-l", ",".join(Languages.parse(languages).names), "-m", model, "--device", device]
+    choices += [
+        "--speakers",
+        speakers,
+        *["--speaker-model", str(speaker_model)] * bool(speaker_model),
+    ]
     total = Latencies()
     for file, reference in [(file, Reference.beside(file)) for file in files]:
         say(f"playing {file}")

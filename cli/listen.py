@@ -35,7 +35,10 @@ def listen(
     refine_model: options.RefineModel = None,
     keep_audio: options.KeepAudio = True,
     keep_days: options.KeepDays = None,
-    speakers: options.Speakers = "off",
+    segmenter: options.Segmenter = None,
+    segments: options.Segments = None,
+    speakers: options.Speakers = "auto",
+    speaker_model: options.SpeakerModel = None,
     language_model: options.LanguageModel = DEFAULT_LANGUAGE_MODEL,
     backend: options.Backend = None,
     device: options.Device = "auto",
@@ -49,9 +52,11 @@ def listen(
     from switchscribe.client.client import Client
     from switchscribe.core.errors import UsageError
     from switchscribe.core.languages import Languages
+    from switchscribe.core.speakers import speakers_mode
     from switchscribe.disk import default_data
 
     allowed, data = Languages.parse(languages), data or default_data()
+    mode = speakers_mode(speakers)
     if input and replay:
         raise UsageError("--input and --replay are two sources; give only one")
     if server:
@@ -61,7 +66,9 @@ def listen(
             "--refine-model": refine_model,
             "--no-keep-audio": not keep_audio,
             "--keep-days": keep_days is not None,
-            "--speakers": speakers != "off",
+            "--segmenter": segmenter,
+            "--segments": segments,
+            "--speaker-model": speaker_model,
             "--language-model": language_model != DEFAULT_LANGUAGE_MODEL,
             "--backend": backend,
             "--device": device != "auto",
@@ -73,7 +80,7 @@ def listen(
             )
         client = Client(server, token, data=data, on_notice=say)
         with open_source(input, replay) as source:
-            asyncio.run(send(source, client, allowed, events))
+            asyncio.run(send(source, client, allowed, None if mode == "auto" else mode, events))
         return
 
     from switchscribe.meetings import refining
@@ -83,8 +90,11 @@ def listen(
     from switchscribe.models.hub import model_name
     from switchscribe.models.pace import live_engine
     from switchscribe.settings import Settings
+    from switchscribe.speakers.labelling import Labelling
 
-    settings, store = Settings(allowed, speakers=speakers), Store(data)
+    settings = Settings(allowed, segmenter, segments, Labelling.asked(mode, data, speaker_model))
+    cutter, store = settings.segmenter_for(str(replay or "")), Store(data)
+    cutter.live()  # one that is for files alone is refused now
     refiner = model_name(refine_model or model)
     with open_source(input, replay) as source:
         store.expire(keep_days)
@@ -94,18 +104,21 @@ def listen(
             backend=backend,
             device=device,
             precision=precision,
+            speaker_model=speaker_model,
         )
         settings.prepare(engine)
         say(f"model: {engine.recogniser.name} ({engine.recogniser.setup})")
         details = Details.of(
             allowed,
+            speaker_model,
+            speakers=mode,
             model=engine.recogniser.name,
             refine_model=refiner,
             sample_rate=source.format.sample_rate,
             channels=source.format.channels,
             keep_audio=keep_audio,
         )
-        meeting = Meeting(folder := store.add(details), engine)
+        meeting = Meeting(folder := store.add(details), engine, cutter)
         ended = asyncio.run(show(source, lambda chunks: hold(meeting, chunks), events))
     say(f"stored in {folder.path}")
     if ended and (refine or not keep_audio):

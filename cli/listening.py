@@ -83,10 +83,14 @@ async def show(
     return True
 
 
-async def send(source: Source, client: Client, languages: Languages, as_json: bool) -> None:
+async def send(
+    source: Source, client: Client, languages: Languages, speakers: str | None, as_json: bool
+) -> None:
     async def hold(chunks: AsyncIterator[Chunk]) -> AsyncGenerator[Event]:
         rate, channels = source.format.sample_rate, source.format.channels
-        stream = client.stream(chunks, languages.names, sample_rate=rate, channels=channels)
+        stream = client.stream(
+            chunks, languages.names, sample_rate=rate, channels=channels, speakers=speakers
+        )
         async with aclosing(stream) as events:
             async for event in events:
                 if event["type"] == "ready" and event["meeting"] not in announced:

@@ -1,12 +1,13 @@
 """The entry point. Commands import what they need when they run, so that help is quick."""
 
+import logging
 import os
 import sys
 from importlib.util import find_spec
 
 import typer
 
-from switchscribe.cli import meetings
+from switchscribe.cli import meetings, speakers
 from switchscribe.cli.latency import latency
 from switchscribe.cli.listen import listen
 from switchscribe.cli.serve import serve
@@ -26,6 +27,7 @@ app.command()(transcribe)
 app.command()(listen)
 app.command()(serve)
 app.add_typer(meetings.app, name="meetings")
+app.add_typer(speakers.app, name="speakers")
 app.command()(speed)
 app.command()(latency)
 
@@ -48,6 +50,7 @@ def _root(
 
 def main() -> None:
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # its faults reach the user through ours
+    logging.basicConfig(format="note: %(message)s")
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     try:

@@ -92,8 +92,8 @@ def export(
     paths = {output / f"{folder.id}{suffix(name)}": name for name in names}
     if not overwrite and (taken := next(filter(Path.exists, paths), None)):
         raise UsageError(f"{taken} exists already; add --overwrite to replace it")
-    for path, name in paths.items():
-        write_atomically(path, render(transcript, name))
+    for path, text in [(path, render(transcript, name)) for path, name in paths.items()]:
+        write_atomically(path, text)
         say(f"wrote {path}")
 
 
@@ -107,6 +107,10 @@ def refine(
     ] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Make it again.")] = False,
     keep_audio: options.KeepAudio = True,
+    speakers: Annotated[
+        str | None, Option(metavar="auto|off|N", help="Instead of what was asked at its start.")
+    ] = None,
+    speaker_model: options.SpeakerModel = None,
     data: options.Data = None,
     language_model: options.LanguageModel = DEFAULT_LANGUAGE_MODEL,
     backend: options.Backend = None,
@@ -120,6 +124,7 @@ def refine(
     from switchscribe.meetings import refining
     from switchscribe.meetings.meeting import Meeting
     from switchscribe.models.engine import Engine
+    from switchscribe.speakers.labelling import Labelling
 
     folder = _find(_store(context, data), id)
     with folder.claimed():
@@ -129,13 +134,19 @@ def refine(
             refining.tidy(folder)
             say(f"{folder.id} is refined already; add --overwrite to do it again")
             return
+    labelling = Labelling.asked(speakers or folder.details.speakers, folder.data, speaker_model)
+    chosen = speaker_model or folder.details.speaker_model
     engine = Engine(
         model or folder.details.refine_model,
         language_model=language_model,
         backend=backend,
         device=device,
         precision=precision,
+        speaker_model=Path(chosen) if chosen else None,
     )
+    labelling.start(engine)
+    with folder.claimed():
+        folder.update(speakers=labelling.mode)
     say(f"model: {engine.recogniser.name} ({engine.recogniser.setup})")
     if not folder.details.ended:
         meeting = Meeting(folder, engine)

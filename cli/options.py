@@ -42,7 +42,10 @@ RefineModel = Annotated[
 ]
 Data = Annotated[
     Path | None,
-    Option(metavar="DIR", help="Where meetings are stored. Without this, your user's data folder."),
+    Option(
+        metavar="DIR",
+        help="Where meetings and voices are stored, if not in your user's data folder.",
+    ),
 ]
 KeepAudio = Annotated[bool, Option(help="Keep a meeting's audio after it has been refined.")]
 KeepDays = Annotated[
@@ -63,13 +66,33 @@ Token = Annotated[
 ]
 Formats = Annotated[
     list[str] | None,
-    Option("--format", "-f", metavar="LIST", help="Any of txt (default), json, srt, vtt, seglst."),
+    Option(
+        "--format", "-f", metavar="LIST", help="Any of txt (default), json, srt, vtt, seglst, rttm."
+    ),
 ]
 Output = Annotated[
     Path | None,
     Option("--output", "-o", metavar="DIR", help="Write files here, not to standard output."),
 ]
-Speakers = Annotated[str, Option(metavar="off", help="Speaker labels.")]
+Speakers = Annotated[
+    str,
+    Option(metavar="auto|off|N", help="Speaker labels. N says how many speak, or at most do."),
+]
+SpeakerModel = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="A WeSpeaker or 3D-Speaker model in ONNX, instead of the default."),
+]
+Segmenter = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="Where to cut: language (default), pause, shas, pyannote, fixed, oracle or "
+        "FILE.py:NAME. Settings follow a colon, as in pause:max=20.",
+    ),
+]
+Segments = Annotated[
+    Path | None, Option(metavar="FILE", help="A SegLST reference, whose cuts oracle uses.")
+]
 LanguageModel = Annotated[
     str, Option(metavar="MODEL", help="The Whisper that tells where each language is spoken.")
 ]

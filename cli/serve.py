@@ -39,7 +39,9 @@ def serve(
     ] = 60,
     keep_audio: options.KeepAudio = True,
     keep_days: options.KeepDays = None,
-    speakers: options.Speakers = "off",
+    segmenter: options.Segmenter = None,
+    speakers: options.Speakers = "auto",
+    speaker_model: options.SpeakerModel = None,
     language_model: options.LanguageModel = DEFAULT_LANGUAGE_MODEL,
     backend: options.Backend = None,
     device: options.Device = "auto",
@@ -64,12 +66,16 @@ def serve(
     from switchscribe.server.access import Access, is_loopback
     from switchscribe.server.credentials import Certificate, stored_token
     from switchscribe.settings import Settings
+    from switchscribe.speakers.labelling import Labelling
 
-    settings = Settings(Languages.parse(languages), speakers=speakers)
+    store = Store(data := data or default_data())
+    labelling = Labelling.asked(speakers, data, speaker_model)
+    settings = Settings(Languages.parse(languages), segmenter, labelling=labelling)
+    cutter = settings.segmenter_for("")
+    cutter.live()  # one that is for files alone is refused now
     if key and not certificate:
         raise UsageError("--key needs the certificate that it belongs to; add --cert FILE")
     token = token or os.environ.get(TOKEN_VARIABLE)
-    store = Store(data := data or default_data())
     listener = app.bind(host, port)
     bound, port = listener.getsockname()[:2]
     local = is_loopback(bound)
@@ -78,13 +84,20 @@ def serve(
     tls = tls or (None if local else Certificate.self_signed(data))
 
     engine = live_engine(
-        model, language_model=language_model, backend=backend, device=device, precision=precision
+        model,
+        language_model=language_model,
+        backend=backend,
+        device=device,
+        precision=precision,
+        speaker_model=speaker_model,
     )
     refiner = engine.using(refine_model or model)
     settings.prepare(refiner)
     Settings().prepare(engine)  # a sender may ask for any languages, and must not wait for a model
     most = max_meetings or meetings_at_once(engine)
-    policy = Policy(settings.languages, most, 60 * abandon_after, keep_audio, keep_days)
+    policy = Policy(
+        settings.languages, most, 60 * abandon_after, keep_audio, keep_days, labelling.mode, cutter
+    )
 
     def announce() -> None:
         name = app.own_address() if bound in ("0.0.0.0", "::") else host
@@ -95,7 +108,7 @@ def serve(
         say(f"listening on {address}; a sender connects with:")
         say(f"switchscribe listen --server {shlex.quote(address.pairing)}")
 
-    logging.basicConfig(format="%(asctime)s %(message)s")
+    logging.basicConfig(format="%(asctime)s %(message)s", force=True)
     logging.getLogger("switchscribe").setLevel(logging.INFO)
     for ending in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises them again when it has closed
         signal.signal(ending, lambda *_: None)

@@ -25,14 +25,11 @@ def transcribe(
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace transcripts that exist, instead of skipping.")
     ] = False,
-    segmenter: Annotated[
-        str | None,
-        Option(metavar="NAME", help="Where to cut: language (default), fixed or oracle."),
-    ] = None,
-    segments: Annotated[
-        Path | None, Option(metavar="FILE", help="A SegLST reference, whose cuts oracle uses.")
-    ] = None,
-    speakers: options.Speakers = "off",
+    segmenter: options.Segmenter = None,
+    segments: options.Segments = None,
+    speakers: options.Speakers = "auto",
+    speaker_model: options.SpeakerModel = None,
+    data: options.Data = None,
     language_model: options.LanguageModel = DEFAULT_LANGUAGE_MODEL,
     backend: options.Backend = None,
     device: options.Device = "auto",
@@ -49,11 +46,12 @@ def transcribe(
     from switchscribe.jobs import plan, prepare_folder
     from switchscribe.models.engine import Engine
     from switchscribe.settings import Settings
+    from switchscribe.speakers.labelling import Labelling
 
-    settings = Settings(Languages.parse(languages), segmenter, segments, speakers)
-    jobs = plan(
-        files, parse_formats(formats or "txt"), output, overwrite, [segments] if segments else []
-    )
+    names = parse_formats(formats or "txt")
+    labelling = Labelling.asked(speakers, data, speaker_model, "rttm" in names)
+    settings = Settings(Languages.parse(languages), segmenter, segments, labelling)
+    jobs = plan(files, names, output, overwrite, [segments] if segments else [])
     batch = Batch(jobs, settings)
     if batch.has_work:
         engine = Engine(
@@ -62,6 +60,7 @@ def transcribe(
             backend=backend,
             device=device,
             precision=precision,
+            speaker_model=speaker_model,
         )
         settings.prepare(engine)
         if output:

@@ -1,9 +1,13 @@
 """Audio as the pipeline sees it: mono, 16 kHz, with time counted in samples."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from switchscribe.core.segments import SpeakerTurn
 
 SAMPLE_RATE = 16_000
 FRAME = 320  # 20 ms, the step of Whisper's encoder; cues and word times share this grid
@@ -63,6 +67,9 @@ class Block:
     samples: Samples
     # The probability of speech in each frame. Sources leave it empty, and the pipeline adds it.
     speech: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
+    # Who speaks in it, in order, if speakers are labelled. A live block's turns reach some seconds
+    # back too, and are the latest opinion on those.
+    turns: tuple["SpeakerTurn", ...] = ()
 
     @property
     def end_sample(self) -> int:

@@ -9,6 +9,7 @@ from switchscribe.core.audio import to_seconds
 from switchscribe.core.languages import UNSPACED
 
 UNCLEAR = "[unclear]"  # the text of speech that could not be recognised
+SENTENCE_ENDS = tuple(".?!…。？！")
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,11 @@ class Span:
     def length(self) -> int:
         """In samples."""
         return self.end_sample - self.start_sample
+
+    @property
+    def middle(self) -> int:
+        """In samples."""
+        return (self.start_sample + self.end_sample) // 2
 
     def moved(self, samples: int) -> Self:
         start, end = self.start_sample + samples, self.end_sample + samples
@@ -60,10 +66,18 @@ class Segment(Span):
     words: tuple[Word, ...] = ()
     id: int = 0
     turn: int = 0
+    voice: str | None = None  # where there is no speaker, it tells neighbours apart; never stored
 
     @property
     def text(self) -> str:
         return join_words(self.words)
+
+
+@dataclass(frozen=True)
+class SpeakerTurn(Span):
+    """A stretch in which one person speaks. Those of several people may overlap."""
+
+    speaker: str
 
 
 @dataclass(frozen=True)

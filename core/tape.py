@@ -5,6 +5,7 @@ from collections import deque
 import numpy as np
 
 from switchscribe.core.audio import FRAME, Block, Floats, Samples
+from switchscribe.core.segments import Span
 
 
 class Tape:
@@ -27,7 +28,9 @@ class Tape:
 
     def block(self, start_sample: int, end_sample: int) -> Block:
         stretch = start_sample, end_sample
-        return Block(start_sample, self.samples(*stretch), speech=self.speech(*stretch))
+        turns = (turn for block in self._blocks for turn in block.turns)
+        within = tuple(turn for turn in turns if turn.overlap(Span(*stretch)) > 0)
+        return Block(start_sample, self.samples(*stretch), self.speech(*stretch), within)
 
     def samples(self, start_sample: int, end_sample: int) -> Samples:
         parts = [(block.start_sample, block.samples) for block in self._blocks]

@@ -1,17 +1,16 @@
 """The loaded models, shared by every stream. Stages await the engine; none runs a network."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from copy import copy
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self, get_args
 
-from switchscribe.core.audio import Floats, Samples
 from switchscribe.core.errors import UsageError
 from switchscribe.core.segments import Word
 from switchscribe.models.hub import DEFAULT_LANGUAGE_MODEL, model_folder, model_name
 from switchscribe.models.recogniser import Identified, LanguageModel, Recogniser, Request, Slices
-from switchscribe.models.scheduler import Priority, Scheduler
-from switchscribe.models.vad import VoiceDetector, VoiceState
+from switchscribe.models.voice_engine import VoiceEngine
 
 if TYPE_CHECKING:
     from switchscribe.models.whisper.model import Whisper
@@ -21,7 +20,7 @@ Device = Literal["auto", "cpu", "cuda"]
 Precision = Literal["auto", "int8", "bfloat16", "float16", "float32"]
 
 
-class Engine:
+class Engine(VoiceEngine):
     def __init__(
         self,
         model: str = "auto",
@@ -30,6 +29,7 @@ class Engine:
         backend: str | None = None,
         device: str = "auto",
         precision: str = "auto",
+        speaker_model: Path | None = None,
     ) -> None:
         """Load the recogniser. The language model is loaded when it is first asked for."""
         for value, kind in (
@@ -40,19 +40,10 @@ class Engine:
             if value not in get_args(kind):
                 raise UsageError(f"'{value}' is not one of {', '.join(get_args(kind))}")
         name, self._language_model_name = model_name(str(model)), model_name(str(language_model))
+        super().__init__(speaker_model)
         self._backend, self._device, self._precision = backend, device, precision
-        self._priority = Priority.FILE
-        self._scheduler = Scheduler()
-        self._voice_scheduler = Scheduler()  # quick work that should not queue behind Whisper
         self._whispers: dict[str, Whisper] = {}
         self.recogniser = self._recogniser(name)
-        self._voice = VoiceDetector()
-
-    def at(self, priority: Priority) -> Self:
-        """The same engine, for work of another urgency."""
-        view = copy(self)
-        view._priority = priority
-        return view
 
     def using(self, model: str) -> Self:
         """The same queue and language model, with another recogniser."""
@@ -61,9 +52,10 @@ class Engine:
             view.recogniser = self._recogniser(name)
         return view
 
-    def watch_batches(self, on_batch: Callable[[Priority, int], object]) -> None:
-        """`on_batch` gets the size of each, on the engine's thread."""
-        self._scheduler.on_batch = on_batch
+    @property
+    def device(self) -> str:
+        """Where the recogniser runs: cpu or cuda."""
+        return "cuda" if "cuda" in self.recogniser.setup else "cpu"
 
     @property
     def language_model(self) -> LanguageModel:
@@ -85,24 +77,15 @@ class Engine:
             )
         return names
 
-    async def speech(self, samples: Samples, state: VoiceState) -> tuple[Floats, VoiceState]:
-        """The probability of speech in each frame, and the state for the stream's next call."""
-        request = [(samples, state)]
-        return await self._voice_scheduler.submit(self._voice.detect, request, 1, self._priority)[0]
-
     async def identify(self, requests: Sequence[Slices]) -> list[Identified]:
         """Probabilities are in the order of `identified_languages`."""
         model = self.language_model
-        return await asyncio.gather(
-            *self._scheduler.submit(model.identify, requests, model.batch_size, self._priority)
-        )
+        return await self.run(model.identify, requests, model.batch_size)
 
     async def audition(self, requests: Sequence[Request]) -> list[list[Word]]:
         """The words as the language model hears them."""
         model = self.language_model
-        return await asyncio.gather(
-            *self._scheduler.submit(model.recognise, requests, model.batch_size, self._priority)
-        )
+        return await self.run(model.recognise, requests, model.batch_size)
 
     def recognise(self, requests: Sequence[Request]) -> list[asyncio.Future[list[Word]]]:
         work, size = self.recogniser.recognise, self.recogniser.batch_size

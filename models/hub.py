@@ -1,4 +1,4 @@
-"""Finds the folder of a model, downloading it the first time."""
+"""Finds the files of a model, downloading them the first time."""
 
 from contextlib import suppress
 from difflib import get_close_matches
@@ -59,8 +59,22 @@ def model_folder(name: str) -> Path:
         message = f"unknown model '{name}': no such folder, and no such public model on the hub"
         raise ModelError(message) from error
     except Exception as error:  # the hub's client lets its HTTP library's errors through
-        raise ModelError(
-            f"could not download {repository} ({first_line(error).split('. ')[0]}); "
-            "check the name and the network, or give a folder that holds the model"
-        ) from error
+        cure = "check the name and the network, or give a folder that holds the model"
+        raise ModelError(f"{_failure(repository, error)}; {cure}") from error
     raise ModelError(f"{repository} holds no Whisper weights with a tokenizer")
+
+
+def hub_file(repository: str, name: str) -> Path:
+    """Once the file is cached, this does not touch the network."""
+    from huggingface_hub import hf_hub_download
+
+    with suppress(OSError, ValueError):
+        return Path(hf_hub_download(repository, name, local_files_only=True))
+    try:
+        return Path(hf_hub_download(repository, name))
+    except Exception as error:  # as above
+        raise ModelError(_failure(repository, error.__cause__ or error)) from error
+
+
+def _failure(repository: str, error: BaseException) -> str:
+    return f"could not download {repository} ({first_line(error).split('. ')[0]})"

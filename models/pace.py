@@ -27,23 +27,19 @@ def live_engine(model: str, **options: Any) -> Engine:
     if model.lower() != "auto":
         return Engine(model, **options)
     engine = Engine(TIMED, **options)
-    step_s = 0 if _on_gpu(engine) else _step_s(engine)
+    step_s = 0 if engine.device == "cuda" else _step_s(engine)
     fitting = (name for name, cost in COSTS.items() if cost * step_s <= LONGEST_STEP_S)
     return engine.using(next(fitting, "tiny"))
 
 
 def meetings_at_once(engine: Engine) -> int:
-    if _on_gpu(engine):
+    if engine.device == "cuda":
         return MOST_MEETINGS
     step_s = _step_s(engine)
     if len(engine.recogniser.languages) > 1:
         probes = [Slices.whole(SILENCE[: to_samples(2)], brief=True)] * 2
         step_s += _seconds(lambda: engine.identify(probes))
     return min(max(int(ROUND_S / step_s), FEWEST_MEETINGS), MOST_MEETINGS)
-
-
-def _on_gpu(engine: Engine) -> bool:
-    return "cuda" in engine.recogniser.setup
 
 
 def _step_s(engine: Engine) -> float:

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import distribution
+from pathlib import Path
 
 import numpy as np
 
 from switchscribe.core.audio import FRAME, Floats, Samples, framed
+from switchscribe.models.onnx import open_session
 
 STEP = 512  # samples that the network takes at a time
 CONTEXT = 64  # samples that it wants from before
@@ -24,15 +26,11 @@ class VoiceState:
 
 class VoiceDetector:
     def __init__(self) -> None:
-        import onnxruntime
-
         # Importing silero_vad would set torch to one thread, so only its file is used.
         model = distribution("silero-vad").locate_file(
             "silero_vad/data/silero_vad_16k_sequence.onnx"
         )
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1  # no pool to fight torch's
-        self._session = onnxruntime.InferenceSession(str(model), options, ["CPUExecutionProvider"])
+        self._session = open_session(Path(str(model)))
 
     def detect(
         self, requests: Sequence[tuple[Samples, VoiceState]]

@@ -23,9 +23,10 @@ class Cells:
     samples: Floats
     speech: Floats
     harm: Floats  # of a cut there
+    new_voice: NDArray[np.bool_]  # whether the speaker changes there
 
     @classmethod
-    def of(cls, horizon: Block, harm: Floats) -> "Cells":
+    def of(cls, horizon: Block, harm: Floats, changes: NDArray[np.bool_]) -> "Cells":
         kept = np.flatnonzero(
             framed(near_speech(horizon.speech).astype(np.float32), CELL_FRAMES).any(1)
         )
@@ -33,7 +34,8 @@ class Cells:
         around = around.clip(0, len(harm) - 1)
         frame = around[np.arange(len(kept)), harm[around].argmin(1)]
         speech = framed(horizon.speech, CELL_FRAMES)[kept].mean(1)
-        return cls(frame, framed(horizon.samples, CELL)[kept], speech, harm[frame])
+        samples = framed(horizon.samples, CELL)[kept]
+        return cls(frame, samples, speech, harm[frame], changes[frame])
 
 
 @dataclass(frozen=True)

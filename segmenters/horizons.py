@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 
 from switchscribe.core.audio import FRAME, Block, smoothed, to_samples
+from switchscribe.core.segments import Segment, Span
 from switchscribe.core.tape import Tape
 from switchscribe.segmenters.pauses import cut_harm
 
@@ -25,3 +26,13 @@ async def horizons(blocks: AsyncIterator[Block]) -> AsyncIterator[Block]:
             start = end
     if tape.end_sample > start:
         yield tape.block(start, tape.end_sample)
+
+
+def frames_of(span: Span, block: Block) -> slice:
+    start, end = (max(at - block.start_sample, 0) for at in (span.start_sample, span.end_sample))
+    return slice(start // FRAME, end // FRAME)
+
+
+def segment_in(block: Block, start_frame: int, end_frame: int) -> Segment:
+    start, end = (block.start_sample + frame * FRAME for frame in (start_frame, end_frame))
+    return Segment(start, min(end, block.end_sample))

@@ -12,6 +12,7 @@ from switchscribe.segmenters.viterbi import Labels, viterbi
 # Prices are in the unit of the scores: log-probability, summed over cells of speech.
 SWITCH_IN_PAUSE = 4.0
 SWITCH_IN_WORD = 40.0
+NEW_VOICE = 0.3  # the share of its price that a switch costs where the speaker changes
 DOUBT = 0.005  # no single cell rules a language out
 WINDOW_BIAS = 0.35  # the share of a window's mean opinion that is taken out of each of its slices
 ROUNDS = 8
@@ -19,7 +20,8 @@ SLICE_WEIGHT = 0.5
 
 
 def switch_prices(cells: Cells) -> Floats:
-    return SWITCH_IN_PAUSE + (SWITCH_IN_WORD - SWITCH_IN_PAUSE) * cells.harm
+    prices = SWITCH_IN_PAUSE + (SWITCH_IN_WORD - SWITCH_IN_PAUSE) * cells.harm
+    return np.where(cells.new_voice, NEW_VOICE * prices, prices)
 
 
 def label_cells(

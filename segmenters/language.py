@@ -2,22 +2,24 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
-from switchscribe.core.audio import FRAME, Block, Floats, runs, to_frames
+from switchscribe.core.audio import Block, Floats, runs, to_frames
 from switchscribe.core.segments import Segment
 from switchscribe.models.engine import Engine
 from switchscribe.models.vad import SPEECH_OFF
 from switchscribe.segmenters.audition import reconsider_english
 from switchscribe.segmenters.discovery import discover
 from switchscribe.segmenters.evidence import Cells, gather_evidence
-from switchscribe.segmenters.horizons import horizons
+from switchscribe.segmenters.habits import Habits, reconsider_replies, speaker_changes
+from switchscribe.segmenters.horizons import horizons, segment_in
 from switchscribe.segmenters.labelling import label_cells
+from switchscribe.segmenters.live import LiveLanguageSegmenter
 from switchscribe.segmenters.pauses import cut_harm, near_speech, split_long
-from switchscribe.segmenters.protocol import Cuts
+from switchscribe.segmenters.protocol import LONGEST_S, Cuts, Segmenter, check_range
 
 SHORTEST_BREAK = to_frames(0.4)  # a shorter hole in the padded speech stays inside its segment
 
@@ -32,20 +34,33 @@ class _Turn:
     suspected: str | None = None
 
 
-async def language_segmenter(
-    blocks: AsyncIterator[Block], engine: Engine, languages: Sequence[str]
-) -> AsyncIterator[Cuts]:
-    allowed = languages or engine.recogniser.languages
-    spoken = list(languages)
-    async for horizon in horizons(blocks):
-        harm = cut_harm(horizon)
-        if len(allowed) == 1 or not near_speech(horizon.speech).any():
-            turns = [_Turn(0, len(harm), allowed[0])]
-        else:
-            names = engine.identified_languages(languages)
-            turns = await _turns(horizon, harm, engine, names, allowed, spoken)
-            spoken = list(dict.fromkeys([*spoken, *(turn.language for turn in turns)]))
-        yield Cuts(list(_segments(horizon, harm, turns)), horizon.end_sample)
+@dataclass(frozen=True, kw_only=True)
+class LanguageSegmenter(Segmenter):
+    max: float = LONGEST_S
+    speakers: bool = True  # whether it makes use of their turns
+
+    def __post_init__(self) -> None:
+        check_range("max", self.max, 1, LONGEST_S)
+
+    def live(self) -> Segmenter:
+        return LiveLanguageSegmenter(self.speakers)
+
+    async def __call__(
+        self, blocks: AsyncIterator[Block], engine: Engine, languages: Sequence[str]
+    ) -> AsyncIterator[Cuts]:
+        allowed = languages or engine.recogniser.languages
+        spoken, habits = list(languages), Habits()
+        async for horizon in horizons(blocks):
+            horizon = horizon if self.speakers else replace(horizon, turns=())
+            harm = cut_harm(horizon)
+            if len(allowed) == 1 or not near_speech(horizon.speech).any():
+                turns = [_Turn(0, len(harm), allowed[0])]
+            else:
+                names = engine.identified_languages(languages)
+                turns = await _turns(horizon, harm, engine, names, allowed, spoken, habits)
+                spoken = list(dict.fromkeys([*spoken, *(turn.language for turn in turns)]))
+            segments = _segments(horizon, harm, turns, to_frames(self.max))
+            yield Cuts(list(segments), horizon.end_sample)
 
 
 async def _turns(
@@ -55,8 +70,9 @@ async def _turns(
     names: Sequence[str],
     allowed: Sequence[str],
     spoken: Sequence[str],
+    habits: Habits,
 ) -> list[_Turn]:
-    cells = Cells.of(horizon, harm)
+    cells = Cells.of(horizon, harm, speaker_changes(horizon))
     evidence = await gather_evidence(cells, engine)
     columns = [names.index(language) for language in spoken]
     columns += await discover(cells, evidence, engine, columns)
@@ -64,6 +80,7 @@ async def _turns(
     heard = [names[column] for column in columns]
     slices = evidence.log_probabilities[:, columns]
     labels = await reconsider_english(cells, labels, scores, slices, heard, engine)
+    labels = await reconsider_replies(horizon, cells, labels, heard, habits, engine, columns)
 
     changes = (np.flatnonzero(np.diff(labels)) + 1).tolist()
     frames = pairwise([0, *cells.frame[changes].tolist(), len(harm)])
@@ -80,17 +97,17 @@ async def _turns(
     return turns
 
 
-def _segments(horizon: Block, harm: Floats, turns: Sequence[_Turn]) -> Iterator[Segment]:
+def _segments(
+    horizon: Block, harm: Floats, turns: Sequence[_Turn], longest: int
+) -> Iterator[Segment]:
     wanted = near_speech(horizon.speech)
     for start, end in runs(~wanted):
         wanted[start:end] = end - start < SHORTEST_BREAK and start > 0 and end < len(wanted)
     for turn in turns:
         for first, last in runs(wanted[turn.start : turn.end]):
-            for start, end in split_long(harm, turn.start + first, turn.start + last):
+            for start, end in split_long(harm, turn.start + first, turn.start + last, longest):
                 if horizon.speech[start:end].max() > SPEECH_OFF:  # else a neighbour's padding
-                    yield Segment(
-                        horizon.start_sample + start * FRAME,
-                        min(horizon.start_sample + end * FRAME, horizon.end_sample),
-                        turn.language,
-                        suspected_language=turn.suspected,
+                    segment = segment_in(horizon, start, end)
+                    yield replace(
+                        segment, language=turn.language, suspected_language=turn.suspected
                     )

@@ -6,16 +6,18 @@ from itertools import pairwise
 
 import numpy as np
 
-from switchscribe.core.audio import FRAME, WINDOW, Block, to_frames
-from switchscribe.core.segments import Segment
+from switchscribe.core.audio import FRAME, WINDOW, Block, Floats, to_frames, to_seconds
+from switchscribe.core.segments import Segment, SpeakerTurn
 from switchscribe.core.tape import Tape
 from switchscribe.models.engine import Engine
 from switchscribe.models.recogniser import CELL
 from switchscribe.models.vad import SPEECH_OFF
 from switchscribe.segmenters.changes import change
+from switchscribe.segmenters.habits import REPLY, Habits
+from switchscribe.segmenters.horizons import frames_of
 from switchscribe.segmenters.pauses import NEIGHBOURHOOD, cut_harm, near_speech
 from switchscribe.segmenters.probes import LONGEST_HEARING, Probes
-from switchscribe.segmenters.protocol import Cuts
+from switchscribe.segmenters.protocol import Cuts, Segmenter
 from switchscribe.segmenters.viterbi import Labels, viterbi
 
 SHORTEST_LAG = to_frames(0.4)  # speech that is about to begin can claim this much as its padding
@@ -24,13 +26,15 @@ LONGEST_DOUBT = to_frames(3.5)  # while the speech may be in a language that is 
 CLOSING_PAUSE = to_frames(0.7)  # after this, waiting brings no more evidence
 SWITCH_IN_PAUSE, SWITCH_IN_WORD = 4.0, 20.0  # in log-probability, summed over cells of speech
 CHANGE_WORTH, USUAL_CHANGE, CHEAPEST_SWITCH = 90.0, 0.16, 1.0
+HABIT_WORTH = 0.5  # for each cell, of the logarithm of its odds
 RULED_OUT = -1e4
 
 
-class LiveLanguageSegmenter:
-    """It remembers the languages that it has found, from one stream of a meeting to the next."""
+class LiveLanguageSegmenter(Segmenter):
+    """It remembers languages and habits from one stream of a meeting to the next."""
 
-    def __init__(self) -> None:
+    def __init__(self, speakers: bool = True) -> None:
+        self._speakers, self._habits = speakers, Habits()
         self._found: list[str] = []
 
     async def __call__(
@@ -39,13 +43,14 @@ class LiveLanguageSegmenter:
         allowed = languages or engine.recogniser.languages
         tape = Tape()
         if len(allowed) == 1:
-            cutter = _Cutter(tape, None, allowed, allowed)
+            cutter = _Cutter(tape, None, allowed, allowed, self._habits)
         else:
             names = engine.identified_languages(languages)
             known = [names.index(name) for name in dict.fromkeys([*languages, *self._found])]
-            cutter = _Cutter(tape, Probes(tape, engine, names, known), names, allowed)
+            cutter = _Cutter(tape, Probes(tape, engine, names, known), names, allowed, self._habits)
         async for block in blocks:
             tape.append(block)
+            cutter.turns = block.turns if self._speakers else ()
             if probes := cutter.probes:
                 await probes.advance()
                 self._found = [names[column] for column in probes.known]
@@ -58,9 +63,16 @@ class _Cutter:
     """Counts in frames. A label is a place in `names`."""
 
     def __init__(
-        self, tape: Tape, probes: Probes | None, names: Sequence[str], allowed: Sequence[str]
+        self,
+        tape: Tape,
+        probes: Probes | None,
+        names: Sequence[str],
+        allowed: Sequence[str],
+        habits: Habits,
     ) -> None:
         self._tape, self.probes, self._names, self._allowed = tape, probes, names, allowed
+        self._habits = habits
+        self.turns: tuple[SpeakerTurn, ...] = ()  # the latest opinion
         self._settled = 0
         self._label: int | None = None  # of the last settled frame
         self._host = allowed[0]  # the language in which one that is not allowed is written
@@ -69,7 +81,7 @@ class _Cutter:
     def cut(self, last: bool) -> Cuts:
         start, end = self._settled, self._tape.end_sample // FRAME
         lead = min(NEIGHBOURHOOD, start)
-        block = self._tape.block((start - lead) * FRAME, end * FRAME)
+        block = replace(self._tape.block((start - lead) * FRAME, end * FRAME), turns=self.turns)
         wanted = near_speech(block.speech)[lead:]
         labels, firm = np.zeros(end - start, np.int64), end - start
         if self.probes and end > start:
@@ -82,6 +94,7 @@ class _Cutter:
         self._settled += firm
         if firm:
             self._label = int(labels[firm - 1])
+            self._note_habits(block, lead, labels[:firm])
         settled = self._settled * FRAME
         closed = [s for s in segments if last or s.end_sample < settled]
         growing = segments[len(closed) :]
@@ -100,6 +113,7 @@ class _Cutter:
         scores = scores[lead:] * speech[:, None] * (FRAME / CELL)
         prices = SWITCH_IN_PAUSE + (SWITCH_IN_WORD - SWITCH_IN_PAUSE) * cut_harm(block)
         prices -= CHANGE_WORTH * (change(features, block.speech * features.any(1)) - USUAL_CHANGE)
+        scores += self._expectations(block, columns)[lead:] * speech[:, None] * (FRAME / CELL)
         prices = np.pad(prices[lead:].clip(CHEAPEST_SWITCH), (1, 0))
         opening = RULED_OUT * (columns != self._label) * (self._label in columns)
         paths = []
@@ -118,6 +132,24 @@ class _Cutter:
         if probes.doubt_from is not None and len(self._allowed) > len(columns):
             firm = min(firm, max(probes.doubt_from - self._settled, len(best) - LONGEST_DOUBT, 0))
         return best, firm
+
+    def _expectations(self, block: Block, columns: Labels) -> Floats:
+        """(frames, languages): a turn is expected to open in its speaker's usual language."""
+        scores = np.zeros((len(block.speech), len(columns)), np.float32)
+        languages = [self._names[column] for column in columns]
+        for turn in block.turns:
+            end = min(turn.end_sample, turn.start_sample + REPLY * FRAME)
+            opening = frames_of(replace(turn, end_sample=end), block)
+            scores[opening] += HABIT_WORTH * self._habits.odds(turn.speaker, languages)
+        return scores
+
+    def _note_habits(self, block: Block, lead: int, labels: Labels) -> None:
+        """`labels` have just been settled. The opening of a turn would only confirm the habit."""
+        for turn in block.turns:
+            rest = replace(turn, start_sample=turn.start_sample + REPLY * FRAME)
+            own = labels[frames_of(rest.moved(-lead * FRAME), block)]
+            for label, frames in zip(*np.unique(own, return_counts=True), strict=True):
+                self._habits.note(turn.speaker, self._names[label], to_seconds(frames * FRAME))
 
     def _segments(self, labels: Labels) -> list[Segment]:
         """From the growing one on. Frames without speech near them are labelled -1."""

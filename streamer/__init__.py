@@ -12,13 +12,26 @@ if TYPE_CHECKING:
     from switchscribe.core.errors import SwitchscribeError
     from switchscribe.core.segments import Segment, Word
     from switchscribe.formats import render
+    from switchscribe.segmenters.protocol import Cuts, Segmenter
     from switchscribe.transcript import Transcript
 
-__all__ = ["Client", "Segment", "SwitchscribeError", "Transcript", "Word", "render", "transcribe"]
+__all__ = [
+    "Client",
+    "Cuts",
+    "Segment",
+    "Segmenter",
+    "SwitchscribeError",
+    "Transcript",
+    "Word",
+    "render",
+    "transcribe",
+]
 
 _HOMES = {
     "Client": "client.client",
+    "Cuts": "segmenters.protocol",
     "Segment": "core.segments",
+    "Segmenter": "segmenters.protocol",
     "SwitchscribeError": "core.errors",
     "Transcript": "transcript",
     "Word": "core.segments",

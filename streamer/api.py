@@ -14,7 +14,9 @@ from switchscribe.devices.file import AudioFile, Source
 from switchscribe.files import transcribe_file
 from switchscribe.models.engine import Backend, Device, Engine, Precision
 from switchscribe.models.hub import DEFAULT_LANGUAGE_MODEL
+from switchscribe.segmenters.lookup import Choice
 from switchscribe.settings import Settings
+from switchscribe.speakers.labelling import Labelling
 from switchscribe.transcript import Transcript
 
 Result = TypeVar("Result")
@@ -31,18 +33,19 @@ def transcribe(
     backend: Backend | None = None,
     device: Device = "auto",
     precision: Precision = "auto",
-    segmenter: str | None = None,
+    segmenter: Choice | None = None,
     segments: str | os.PathLike[str] | None = None,
-    speakers: str = "off",
+    speakers: str | int = "auto",
+    speaker_model: str | os.PathLike[str] | None = None,
+    data: str | os.PathLike[str] | None = None,
 ) -> Transcript:
     """Transcribe a path or a binary file. The options are those of `switchscribe transcribe`.
 
     The models stay loaded for the next call with the same ones. A damaged recording gives the
     transcript of its intact part, with `damage` set. Every other fault is a `SwitchscribeError`.
     """
-    settings = Settings(
-        Languages.parse(languages), segmenter, Path(segments) if segments else None, speakers
-    )
+    labelling = Labelling.asked(speakers, _path(data), speaker_model)
+    settings = Settings(Languages.parse(languages), segmenter, _path(segments), labelling)
     with AudioFile(audio) as file:
         cutter = settings.segmenter_for(file.name)
         engine = _recent_engine(
@@ -51,8 +54,14 @@ def transcribe(
             backend=backend,
             device=device,
             precision=precision,
+            speaker_model=_path(speaker_model),
         )
-        return run_blocking(transcribe_file(file, engine, cutter, settings.languages))
+        settings.prepare(engine)
+        return run_blocking(transcribe_file(file, engine, cutter, settings.languages, labelling))
+
+
+def _path(given: str | os.PathLike[str] | None) -> Path | None:
+    return Path(given) if given else None
 
 
 def run_blocking(work: Coroutine[Any, Any, Result]) -> Result:

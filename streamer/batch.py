@@ -83,7 +83,7 @@ class Batch:
     async def _run(
         self, job: Job, seconds: float, engine: Engine, advance: Callable[[float], object]
     ) -> None:
-        reported = 0.0
+        reported, settings = 0.0, self._settings
 
         def on_progress(reached: float) -> None:
             nonlocal reported
@@ -93,7 +93,12 @@ class Batch:
         try:
             with self._open(job) as audio:
                 transcript = await transcribe_file(
-                    audio, engine, self._segmenter(job), self._settings.languages, on_progress
+                    audio,
+                    engine,
+                    self._segmenter(job),
+                    settings.languages,
+                    settings.labelling,
+                    on_progress,
                 )
             self._deliver(job, transcript)
             damage = transcript.damage and f"{audio.name} is {transcript.damage}"

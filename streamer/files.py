@@ -12,6 +12,8 @@ from switchscribe.events import Done, Final, Progress
 from switchscribe.models.engine import Engine
 from switchscribe.pipeline import transcribe_stream
 from switchscribe.segmenters.protocol import Segmenter
+from switchscribe.speakers.labelling import Labelling
+from switchscribe.speakers.record import with_speakers
 from switchscribe.transcript import Transcript
 from switchscribe.waiting import in_thread
 
@@ -23,13 +25,16 @@ async def transcribe_file(
     engine: Engine,
     segmenter: Segmenter,
     languages: Languages,
+    labelling: Labelling,
     on_progress: Callable[[float], object] = lambda seconds: None,
 ) -> Transcript:
     segments: list[Segment] = []
     gaps: list[Gap] = []
     duration = 0.0
     blocks = read_blocks(audio.blocks())
-    async for event in transcribe_stream(blocks, engine, segmenter, languages):
+    speakers = await in_thread(labelling.start, engine)
+    events = transcribe_stream(blocks, engine, segmenter, languages, speakers.diariser(engine))
+    async for event in events:
         match event:
             case Final(segment):
                 segments.append(segment)
@@ -39,7 +44,7 @@ async def transcribe_file(
                 on_progress(to_seconds(sample))
             case Done(end_sample):
                 duration = to_seconds(end_sample)
-    return Transcript(
+    transcript = Transcript(
         name=PurePath(audio.name).stem,
         model=engine.recogniser.name,
         duration=duration,
@@ -49,6 +54,8 @@ async def transcribe_file(
         damage=audio.damage,
         audio_tracks=audio.audio_tracks,
     )
+    cast = speakers.cast
+    return await in_thread(with_speakers, transcript, cast.turns) if cast else transcript
 
 
 async def read_blocks(blocks: Iterator[Block]) -> AsyncIterator[Block]:

@@ -6,8 +6,8 @@ import numpy as np
 
 from switchscribe.core.audio import FRAME, LEVEL, ROUNDING, Block, Samples, framed
 from switchscribe.core.segments import Gap
-from switchscribe.models.engine import Engine
 from switchscribe.models.vad import VoiceState
+from switchscribe.models.voice_engine import VoiceEngine
 
 GRAIN = 2560  # 0.16 s: whole frames, and whole steps of the voice detector
 BLOCK = 64 * GRAIN
@@ -17,7 +17,10 @@ MEMORY = 0.9  # how much of the loudness so far outlives a block, so that a paus
 
 
 async def hear(
-    blocks: AsyncIterator[Block], engine: Engine, on_gap: Callable[[Gap], None], live: bool = False
+    blocks: AsyncIterator[Block],
+    engine: VoiceEngine,
+    on_gap: Callable[[Gap], None],
+    live: bool = False,
 ) -> AsyncIterator[Block]:
     """Holes become silence. A file's blocks all get one size, so that nothing later depends on
     the source's; a `live` stream's hold as much as there is."""

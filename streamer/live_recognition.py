@@ -38,6 +38,7 @@ class LiveRecognition:
     def __init__(self, tape: Tape, engine: Engine, languages: Languages) -> None:
         self._tape, self._engine = tape, engine
         self._recognition = Recognition(tape, engine, languages)
+        self._one_language = len(languages.codes or engine.recogniser.languages) == 1
         self._contexts: dict[str | None, Context] = {}
         self._draft: list[Word] = []
         self._decoded: dict[Segment, list[Word]] = {}  # in the last step
@@ -46,16 +47,18 @@ class LiveRecognition:
     async def step(self, cuts: Cuts) -> tuple[list[Segment], list[Segment]]:
         """The words that have become final, and those that may still change."""
         closed, growing = self._remaining(cuts.segments), self._remaining(cuts.open)
-        pieces = await self._recognition.with_languages(closed + growing)
+        pieces = await self._recognition.with_languages(closed + growing, brief=True)
         decodes = await asyncio.gather(*map(self._decode, pieces))
         self._decoded = dict(zip(pieces, decodes, strict=True))
+        # With one language, where the cut will fall makes no difference to the words.
+        firm_sample = self._tape.end_sample if self._one_language else cuts.settled_sample
         finals, partials = [], []
         for index, (piece, words) in enumerate(zip(pieces, decodes, strict=True)):
             end, count = piece.start_sample, 0
             if index < len(closed):
                 end, count = piece.end_sample, len(words)
             elif index == len(closed):
-                end, count = self._ripe(piece, words, cuts.settled_sample)
+                end, count = self._ripe(piece, words, firm_sample)
             if end > piece.start_sample:
                 finals += await self._settle(replace(piece, end_sample=end), words, count)
             if words[count:]:

@@ -1,6 +1,7 @@
 """The one pipeline, from blocks to events. It does no I/O."""
 
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Iterator
+from dataclasses import replace
 
 from switchscribe.core.audio import Block, to_samples
 from switchscribe.core.errors import UsageError
@@ -13,6 +14,7 @@ from switchscribe.live_recognition import LiveRecognition
 from switchscribe.models.engine import Engine
 from switchscribe.recognition import Recognition
 from switchscribe.segmenters.protocol import Segmenter
+from switchscribe.speakers.diariser import Diariser
 from switchscribe.transcript import joined
 from switchscribe.turns import Turns
 
@@ -29,21 +31,30 @@ def check_languages(languages: Languages, engine: Engine) -> None:
 
 
 async def transcribe_stream(
-    blocks: AsyncIterator[Block], engine: Engine, segmenter: Segmenter, languages: Languages
+    blocks: AsyncIterator[Block],
+    engine: Engine,
+    segmenter: Segmenter,
+    languages: Languages,
+    diariser: Diariser | None = None,
 ) -> AsyncGenerator[Event]:
-    """For audio that is all there: it looks minutes ahead, and fills whole batches."""
+    """For audio that is all there: it looks minutes ahead, and fills whole batches.
+
+    A final's speaker is the best guess so far. The last word on speakers is the diariser's cast's.
+    """
     check_languages(languages, engine)
     tape, turns = Tape(), Turns()
     gaps: list[Gap] = []
     done_sample = 0
-    heard = _onto(tape, hear(blocks, engine, gaps.append))
+    heard = hear(blocks, engine, gaps.append)
+    heard = _onto(tape, diariser.listen(heard) if diariser else heard)
     async for cuts in segmenter(heard, engine, languages.codes):
         recognition = Recognition(tape, engine, languages)
         async for share in recognition.run(cuts.segments):
             yield Progress(done_sample + round(share * (cuts.settled_sample - done_sample)))
         while gaps:
             yield gaps.pop(0)
-        for segment in sorted(recognition.segments, key=lambda segment: segment.start_sample):
+        in_order = sorted(recognition.segments, key=lambda segment: segment.start_sample)
+        for segment in _by_speaker(in_order, diariser):
             yield Final(turns.number(segment))
         yield Settled(done_sample := cuts.settled_sample)
         tape.forget(done_sample - LOOKBACK)
@@ -52,7 +63,11 @@ async def transcribe_stream(
 
 
 async def transcribe_live(
-    blocks: AsyncIterator[Block], engine: Engine, segmenter: Segmenter, languages: Languages
+    blocks: AsyncIterator[Block],
+    engine: Engine,
+    segmenter: Segmenter,
+    languages: Languages,
+    diariser: Diariser | None = None,
 ) -> AsyncGenerator[Event]:
     """For audio that is arriving. Each block should hold all that has come since the last: then a
     slow machine takes longer steps, with fewer partials, and does not fall behind."""
@@ -60,19 +75,31 @@ async def transcribe_live(
     tape, turns = Tape(), Turns()
     gaps: list[Gap] = []
     recognition = LiveRecognition(tape, engine, languages)
-    heard = _onto(tape, hear(blocks, engine, gaps.append, live=True))
+    heard = hear(blocks, engine, gaps.append, live=True)
+    heard = _onto(tape, diariser.listen_live(heard) if diariser else heard)
     async for cuts in segmenter(heard, engine, languages.codes):
         finals, partials = await recognition.step(cuts)
         while gaps:
             yield gaps.pop(0)
-        for segment in finals:
+        for segment in _by_speaker(finals, diariser):
             yield Final(turns.number(segment))
         yield Settled(recognition.settled_sample)
         nothing = Segment(tape.end_sample, tape.end_sample)
-        yield Partial(turns.preview(joined(partials) if partials else nothing))
+        partial = _unlabelled(joined(partials)) if partials else nothing
+        yield Partial(turns.preview(diariser.whole(partial) if diariser else partial))
         tape.forget(recognition.settled_sample - 2 * LOOKBACK)
         yield Progress(tape.end_sample)
     yield Done(tape.end_sample)
+
+
+def _by_speaker(segments: Iterable[Segment], diariser: Diariser | None) -> Iterator[Segment]:
+    for segment in map(_unlabelled, segments):
+        yield from diariser.split(segment) if diariser else [segment]
+
+
+def _unlabelled(segment: Segment) -> Segment:
+    """A segmenter's speakers, even a reference's, only tell one voice from the next."""
+    return replace(segment, speaker=None, voice=segment.speaker)
 
 
 async def _onto(tape: Tape, blocks: AsyncIterator[Block]) -> AsyncIterator[Block]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from switchscribe.core.audio import clock
-from switchscribe.core.segments import UNCLEAR, Gap, Segment, Span, Word, space_between
+from switchscribe.core.segments import UNCLEAR, Gap, Segment, Span, SpeakerTurn, Word, space_between
 
 UNSURE = 0.6  # a lower mean word probability than this goes with very many errors
 
@@ -21,6 +21,7 @@ class Transcript:
     asked_languages: tuple[str, ...] = ()
     damage: str | None = None  # what of the recording could not be read
     audio_tracks: int = 1  # in the recording; only one is transcribed
+    turns: tuple[SpeakerTurn, ...] = ()  # who spoke when, if speakers are labelled
 
     @property
     def languages(self) -> list[str]:
@@ -29,6 +30,11 @@ class Transcript:
         for segment in self.segments:
             spoken.update({segment.language: segment.length} if segment.language else {})
         return list(self.asked_languages) or [language for language, _ in spoken.most_common()]
+
+    @property
+    def speakers(self) -> list[str]:
+        """In the order of their first words."""
+        return list(dict.fromkeys(s.speaker for s in self.segments if s.speaker))
 
     @property
     def text(self) -> str:

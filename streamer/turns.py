@@ -3,11 +3,10 @@
 from dataclasses import dataclass, replace
 
 from switchscribe.core.audio import to_samples
-from switchscribe.core.segments import Segment
+from switchscribe.core.segments import SENTENCE_ENDS, Segment
 
 TURN_PAUSE = to_samples(1.5)
 LONG_TURN = to_samples(45)  # so that paragraphs stay short
-SENTENCE_ENDS = tuple(".?!…。？！")
 
 
 @dataclass
@@ -41,8 +40,7 @@ class Turns:
     def preview(self, segment: Segment) -> Segment:
         """With the numbers that it would get now."""
         turn = self._turn if self._continues(segment) else self._numbers.turn
-        # Speaker labels are off. A segmenter's speakers only tell where turns end.
-        return replace(segment, id=self._numbers.id, turn=turn, speaker=None)
+        return replace(segment, id=self._numbers.id, turn=turn)
 
     def _continues(self, segment: Segment) -> bool:
         if (last := self._last) is None or _voice(last) != _voice(segment):
@@ -53,4 +51,4 @@ class Turns:
 
 
 def _voice(segment: Segment) -> tuple[str | None, ...]:
-    return segment.language, segment.suspected_language, segment.speaker
+    return segment.language, segment.suspected_language, segment.speaker, segment.voice

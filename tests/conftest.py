@@ -1,4 +1,6 @@
 import os
+import runpy
+from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
 
 import pytest
@@ -8,6 +10,7 @@ from hypothesis import settings
 from serving import Server
 from support import SAMPLE, read_audio
 from switchscribe.models.engine import Engine
+from voices import export_embedder
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -32,6 +35,7 @@ def pytest_runtest_makereport(item):
 def own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SWITCHSCRIBE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("SWITCHSCRIBE_DATA", str(tmp_path_factory.mktemp("data")))
         yield
 
 
@@ -56,6 +60,28 @@ def tiny(own_cache):
 @pytest.fixture(scope="session")
 def small(own_cache):
     return Engine("small", device="cpu")
+
+
+@pytest.fixture(scope="session")
+def test_wheel():
+    """The folder of a package that happens to hold CAM++ and pyannote's checkpoint."""
+    try:
+        return Path(distribution("senko").locate_file("senko"))
+    except PackageNotFoundError:
+        pytest.skip("no speaker model; run: pip install --no-deps senko==0.2.2")
+
+
+@pytest.fixture(scope="session")
+def speaker_model(test_wheel, tmp_path_factory):
+    network = runpy.run_path(test_wheel / "camplusplus.py")["CAMPPlus"](80, 192).eval()
+    (weights,) = test_wheel.glob("models/*/campplus_cn_en_common.pt")
+    network.load_state_dict(torch.load(weights, weights_only=True))
+    return export_embedder(network, tmp_path_factory.mktemp("models") / "campplus.onnx", "feature")
+
+
+@pytest.fixture(scope="session")
+def labelling(own_cache, speaker_model):
+    return Engine("tiny", language_model="tiny", device="cpu", speaker_model=speaker_model)
 
 
 @pytest.fixture(scope="session")

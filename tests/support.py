@@ -20,7 +20,7 @@ from switchscribe.devices.file import AudioFile
 from switchscribe.events import Final
 from switchscribe.meetings.folder import Details, Store
 from switchscribe.pipeline import transcribe_stream
-from switchscribe.segmenters.language import language_segmenter
+from switchscribe.segmenters.language import LanguageSegmenter
 
 ROOT = Path(__file__).parent.parent
 SAMPLE = ROOT / "examples/meeting.opus"
@@ -95,7 +95,8 @@ def in_blocks(audio, size=SAMPLE_RATE):
     return [Block(start, audio[start : start + size]) for start in range(0, len(audio), size)]
 
 
-def recognise(audio, engine, languages=None, segmenter=language_segmenter, block=SAMPLE_RATE):
+def recognise(audio, engine, languages=None, segmenter=None, block=SAMPLE_RATE):
+    segmenter = segmenter or LanguageSegmenter()
     blocks = stream(in_blocks(audio, block))
     events = collect(transcribe_stream(blocks, engine, segmenter, Languages.parse(languages)))
     return [event.segment for event in events if isinstance(event, Final)]

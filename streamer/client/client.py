@@ -18,6 +18,7 @@ from switchscribe.client.spool import Label, Spool
 from switchscribe.core.errors import BusyError, InputError, SwitchscribeError, first_line
 from switchscribe.core.languages import Languages
 from switchscribe.core.pcm import Chunk, PcmFormat
+from switchscribe.core.speakers import speakers_mode
 from switchscribe.disk import default_data
 from switchscribe.formats.native import read_json
 from switchscribe.transcript import Transcript
@@ -57,6 +58,7 @@ class Client:
         *,
         sample_rate: int = PcmFormat.sample_rate,
         channels: int = 1,
+        speakers: str | int | None = None,
     ) -> AsyncGenerator[Event]:
         """Holds a meeting with this 16-bit PCM, and gives its events.
 
@@ -64,7 +66,13 @@ class Client:
         transcribed before its error is raised.
         """
         format = PcmFormat(sample_rate, channels)
-        label = Label(str(self.address), format.sample_rate, format.channels, _names(languages))
+        label = Label(
+            str(self.address),
+            format.sample_rate,
+            format.channels,
+            _names(languages),
+            _mode(speakers),
+        )
         spool = Spool.create(self.outbox, label)
         self._senders.add(sender := Sender(self.address, spool, self._on_notice))
 
@@ -123,10 +131,17 @@ class Client:
                     self._on_notice(trouble)
                 await asyncio.sleep(RETRY_S)
 
-    def upload(self, file: str | os.PathLike[str], languages: LanguageNames = None) -> str:
+    def upload(
+        self,
+        file: str | os.PathLike[str],
+        languages: LanguageNames = None,
+        *,
+        speakers: str | int | None = None,
+    ) -> str:
         """Starts a job, and gives the id under which it stands among the meetings."""
         name = Path(file).name.encode(errors="replace")
-        query = urlencode({"name": name, "languages": ",".join(_names(languages))})
+        choices = {"languages": ",".join(_names(languages)), "speakers": _mode(speakers) or ""}
+        query = urlencode({"name": name, **choices})
         try:
             body = Path(file).open("rb")  # noqa: SIM115
         except OSError as error:
@@ -162,6 +177,10 @@ class Client:
 
     def delete(self, meeting: str) -> None:
         request(self.address, "DELETE", _path(meeting))
+
+
+def _mode(speakers: str | int | None) -> str | None:
+    return None if speakers is None else speakers_mode(speakers)
 
 
 def _names(languages: LanguageNames) -> list[str]:

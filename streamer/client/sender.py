@@ -50,6 +50,7 @@ class Sender:
         spool, label = self._spool, self._spool.label
         start: Event = {"type": "start", "sample_rate": label.sample_rate}
         start |= {"channels": label.channels, "languages": label.languages}
+        start |= {"speakers": label.speakers} if label.speakers else {}
         if label.meeting:
             start |= {"meeting": label.meeting, "secret": label.secret, "after": self._seq}
         async with open_socket(self._address, "/v1/stream") as socket:

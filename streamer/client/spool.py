@@ -38,6 +38,7 @@ class Label:
     sample_rate: int
     channels: int
     languages: list[str]
+    speakers: str | None = None
     meeting: str | None = None
     secret: str | None = None
     origin: int = 0  # the frame of the spool at which the meeting begins

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from switchscribe.core.errors import UsageError
 from switchscribe.formats.native import write_json
 from switchscribe.formats.plain import write_txt
+from switchscribe.formats.rttm import write_rttm
 from switchscribe.formats.seglst import write_seglst
 from switchscribe.formats.subtitles import write_srt, write_vtt
 from switchscribe.transcript import Transcript
@@ -15,6 +16,7 @@ WRITERS: dict[str, Callable[[Transcript], str]] = {
     "srt": write_srt,
     "vtt": write_vtt,
     "seglst": write_seglst,
+    "rttm": write_rttm,
 }
 
 
@@ -32,5 +34,5 @@ def suffix(format: str) -> str:
 
 
 def render(transcript: Transcript, format: str) -> str:
-    """The transcript as txt, json, srt, vtt or seglst."""
+    """The transcript as txt, json, srt, vtt, seglst or rttm."""
     return WRITERS[parse_formats(format)[0]](transcript)

@@ -5,7 +5,7 @@ from typing import Any
 
 from switchscribe.core.audio import to_samples
 from switchscribe.core.languages import UNSPACED
-from switchscribe.core.segments import Gap, Segment, Word
+from switchscribe.core.segments import Gap, Segment, SpeakerTurn, Word
 from switchscribe.transcript import Transcript
 
 VERSION = 1
@@ -18,7 +18,7 @@ def write_json(transcript: Transcript) -> str:
         "duration": transcript.duration,
         "languages": transcript.languages,
         "segments": [segment_fields(segment) for segment in transcript.segments],
-        "turns": [],  # of speakers, whose labels are off
+        "turns": [turn_fields(turn) for turn in transcript.turns],
         "gaps": [gap_fields(gap) for gap in transcript.gaps],
         **({"damage": transcript.damage} if transcript.damage else {}),
     }
@@ -35,11 +35,16 @@ def read_json(stored: bytes, name: str) -> Transcript:
         tuple(map(read_gap, document["gaps"])),
         tuple(document["languages"]),
         document.get("damage"),
+        turns=tuple(map(read_turn, document["turns"])),
     )
 
 
 def read_gap(fields: dict[str, Any]) -> Gap:
     return Gap(*_span(fields), fields["reason"])
+
+
+def read_turn(fields: dict[str, Any]) -> SpeakerTurn:
+    return SpeakerTurn(*_span(fields), fields["speaker"])
 
 
 def read_segment(fields: dict[str, Any]) -> Segment:
@@ -68,6 +73,10 @@ def _span(fields: dict[str, Any]) -> tuple[int, int]:
 
 def gap_fields(gap: Gap) -> dict[str, Any]:
     return {"start": gap.start, "end": gap.end, "reason": gap.reason}
+
+
+def turn_fields(turn: SpeakerTurn) -> dict[str, Any]:
+    return {"start": turn.start, "end": turn.end, "speaker": turn.speaker}
 
 
 def segment_fields(segment: Segment) -> dict[str, Any]:

@@ -7,10 +7,16 @@ from switchscribe.transcript import Transcript
 def write_txt(transcript: Transcript) -> str:
     lines = []
     for turn in transcript.by_turn():
-        doubt = f" (sounds like {turn.suspected_language})" if turn.suspected_language else ""
-        lines.append(
-            f"[{clock(turn.start)} - {clock(turn.end)}] {turn.language}{doubt}: {turn.text}\n"
-        )
+        who = heading(turn.speaker, turn.language, turn.suspected_language)
+        lines.append(f"[{clock(turn.start)} - {clock(turn.end)}] {who}: {turn.text}\n")
     if transcript.damage:
         lines.append(f"[the recording is {transcript.damage}]\n")
     return "".join(lines)
+
+
+def heading(speaker: str | None, language: str | None, suspected: str | None) -> str:
+    return (
+        f"{speaker} " * bool(speaker)
+        + f"{language}"
+        + f" (sounds like {suspected})" * bool(suspected)
+    )

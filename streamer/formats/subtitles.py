@@ -7,20 +7,20 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from switchscribe.core.audio import to_samples
-from switchscribe.core.segments import Span, Word, join_words
+from switchscribe.core.segments import SENTENCE_ENDS, Span, Word, join_words
 from switchscribe.transcript import Transcript
 
 LINE = 42  # columns, of which a Chinese or Japanese character takes two
 LONGEST = to_samples(7)
 SHORTEST = to_samples(1)  # a cue stays this long, unless the next one is due
 PAUSE = to_samples(1)
-SENTENCE_ENDS = tuple(".?!。？！…")
 CLAUSE_ENDS = tuple(",;:，；：、")
 
 
 @dataclass(frozen=True)
 class Cue(Span):
     lines: tuple[str, ...]
+    speaker: str | None
 
 
 def write_srt(transcript: Transcript) -> str:
@@ -30,14 +30,17 @@ def write_srt(transcript: Transcript) -> str:
 
     return "".join(
         "\n".join([str(number), _times(cue, ","), *map(inert, cue.lines), "", ""])
-        for number, cue in enumerate(cues(transcript), 1)
+        for number, cue in enumerate(cues(transcript, naming=True), 1)
     )
 
 
 def write_vtt(transcript: Transcript) -> str:
+    def text(cue: Cue) -> str:
+        voice = f"<v {html.escape(cue.speaker, False)}>" if cue.speaker else ""
+        return voice + html.escape("\n".join(cue.lines), False)
+
     return "WEBVTT\n\n" + "".join(
-        "\n".join([_times(cue, "."), *(html.escape(line, False) for line in cue.lines), "", ""])
-        for cue in cues(transcript)
+        f"{_times(cue, '.')}\n{text(cue)}\n\n" for cue in cues(transcript)
     )
 
 
@@ -48,12 +51,18 @@ def _times(cue: Span, mark: str) -> str:
     )
 
 
-def cues(transcript: Transcript) -> list[Cue]:
-    groups = [group for turn in transcript.by_turn() for group in _groups(turn.words)]
-    spoken = sorted(
-        (Cue(g[0].start_sample, g[-1].end_sample, _lines(g)) for g in groups),
-        key=lambda cue: cue.start_sample,
-    )
+def cues(transcript: Transcript, naming: bool = False) -> list[Cue]:
+    """With `naming`, the text says who speaks whenever that changes."""
+    spoken, last = [], None
+    naming &= len(transcript.speakers) > 1
+    for turn in transcript.by_turn():
+        words = list(turn.words)
+        if naming and words and last != (last := turn.speaker):
+            words[0] = replace(words[0], text=f"{turn.speaker}: {words[0].text}")
+        for group in _groups(words):
+            span = group[0].start_sample, group[-1].end_sample
+            spoken.append(Cue(*span, _lines(group), turn.speaker))
+    spoken.sort(key=lambda cue: cue.start_sample)
     limits = [cue.start_sample for cue in spoken[1:]] + [to_samples(transcript.duration)]
     return [
         replace(cue, end_sample=max(cue.end_sample, min(cue.start_sample + SHORTEST, limit)))

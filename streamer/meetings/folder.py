@@ -51,6 +51,8 @@ class Details:
     languages: list[str]
     all_languages: list[str]  # that were allowed at any time; empty means any
     script: ChineseScript
+    speakers: str = "auto"  # or off, or their number
+    speaker_model: str | None = None  # the file, unless it is the default one
     sample_rate: int = PcmFormat.sample_rate
     channels: int = 1
     upload: str | None = None  # the file's name, if it was no live meeting
@@ -60,9 +62,18 @@ class Details:
     viewer_token: str = field(default_factory=new_secret)
 
     @classmethod
-    def of(cls, languages: Languages, **others: Any) -> "Details":
+    def of(
+        cls, languages: Languages, speaker_model: Path | None = None, **others: Any
+    ) -> "Details":
         codes = list(languages.codes)
-        return cls(languages=codes, all_languages=codes, script=languages.script, **others)
+        file = str(speaker_model.expanduser().absolute()) if speaker_model else None
+        return cls(
+            languages=codes,
+            all_languages=codes,
+            script=languages.script,
+            speaker_model=file,
+            **others,
+        )
 
     @property
     def format(self) -> PcmFormat:
@@ -81,6 +92,7 @@ class Folder:
     def __init__(self, path: Path) -> None:
         self.path, self.id = path, path.name
         self.events, self.refined = path / "events.jsonl", path / "refined.json"
+        self.data = path.parent.parent
         self.pcm = path / "audio.pcm"
         self.details = self._read()
 
@@ -157,7 +169,7 @@ def _write(folder: Path, details: Details) -> None:
 
 class Store:
     def __init__(self, data: Path) -> None:
-        self.path = data / "meetings"
+        self.data, self.path = data, data / "meetings"
 
     def ids(self) -> list[str]:
         """The oldest first."""

@@ -7,6 +7,7 @@ import time
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 from switchscribe.core.errors import (
     AccessError,
@@ -25,7 +26,9 @@ from switchscribe.meetings.meeting import Meeting
 from switchscribe.meetings.refining import needs_refining, refine
 from switchscribe.models.engine import Engine
 from switchscribe.models.scheduler import Priority
+from switchscribe.segmenters.protocol import Segmenter
 from switchscribe.settings import Settings
+from switchscribe.speakers.labelling import Labelling
 from switchscribe.waiting import Signal, in_thread, race
 
 SWEEP_S = 60
@@ -42,6 +45,8 @@ class Policy:
     abandon_after_s: float
     keep_audio: bool = True
     keep_days: float | None = None
+    speakers: str = "auto"  # of a meeting that does not say
+    segmenter: Segmenter | None = None  # of live meetings
 
 
 class Host:
@@ -68,20 +73,42 @@ class Host:
             Settings(languages).prepare(engine)
         return languages
 
-    async def start(self, format: PcmFormat, languages: Languages) -> Meeting:
+    def speakers(self, asked: str | int | None) -> str:
+        if asked is None:
+            return self.policy.speakers
+        labelling = Labelling.asked(asked, self.store.data)
+        if self.policy.speakers == "off" and labelling.mode != "off":
+            raise UsageError("this server labels no speakers; it was started with --speakers off")
+        labelling.start(self.engine)
+        return labelling.mode
+
+    def details(self, languages: Languages, speakers: str, model: str, **others: Any) -> Details:
+        return Details.of(
+            languages,
+            self.engine.speaker_model,
+            speakers=speakers,
+            model=model,
+            refine_model=self.refiner.recogniser.name,
+            keep_audio=self.policy.keep_audio,
+            **others,
+        )
+
+    async def start(
+        self, format: PcmFormat, languages: Languages, speakers: str | int | None = None
+    ) -> Meeting:
+        mode = self.speakers(speakers)
         async with self._admission:
             most = self.policy.most_meetings
             if sum(map(_holds_seat, self.meetings.values())) >= most:
                 raise BusyError(f"the server is full: it runs {most} meeting(s) at once; try later")
             if len(self.meetings) >= max(MOST_OPEN, 2 * most):
                 raise BusyError("the server is full: too many meetings wait for their senders")
-            details = Details.of(
+            details = self.details(
                 languages,
-                model=self.engine.recogniser.name,
-                refine_model=self.refiner.recogniser.name,
+                mode,
+                self.engine.recogniser.name,
                 sample_rate=format.sample_rate,
                 channels=format.channels,
-                keep_audio=self.policy.keep_audio,
             )
             return await self._open(await in_thread(self.store.add, details))
 
@@ -126,7 +153,9 @@ class Host:
         return await asyncio.shield(find())  # one that was opened and dropped would keep its lock
 
     async def _open(self, folder: Folder) -> Meeting:
-        meeting = self.meetings[folder.id] = await in_thread(Meeting, folder, self.engine)
+        meeting = self.meetings[folder.id] = await in_thread(
+            Meeting, folder, self.engine, self.policy.segmenter
+        )
         self._tasks.add(task := asyncio.create_task(self._see_through(meeting)))
         task.add_done_callback(self._tasks.discard)
         return meeting

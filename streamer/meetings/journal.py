@@ -46,7 +46,7 @@ class Journal:
     """What it tells of is on disk. `append` blocks, and may be called from any thread."""
 
     def __init__(self, path: Path) -> None:
-        self._path, self._size = path, 0
+        self.path, self._size = path, 0
         self._places = array("q")  # the first byte and the size of each event
         self._lock = threading.Lock()
         self.covered: tuple[Span, ...] = ()  # in order, and apart
@@ -73,6 +73,9 @@ class Journal:
     def covered_end(self) -> int:
         return self.covered[-1].end_sample if self.covered else 0
 
+    def covers(self, sample: int) -> bool:
+        return any(span.start_sample <= sample < span.end_sample for span in self.covered)
+
     def first_hole(self, before: int) -> Span | None:
         start = 0
         for span in (*self.covered, Span(before, before)):
@@ -83,7 +86,7 @@ class Journal:
 
     def append(self, entries: Sequence[Entry]) -> None:
         """Those with a `type` are events, and get their `seq`."""
-        with self._lock, writing(self._path):
+        with self._lock, writing(self.path):
             seq, lines = self.seq, []
             for entry in entries:
                 if "type" in entry:
@@ -98,10 +101,10 @@ class Journal:
         """This still works after `close`, for a reader that is behind."""
         start, size = self._places[2 * seq - 2 : 2 * seq]
         try:
-            with self._path.open("rb") as file:
+            with self.path.open("rb") as file:
                 return as_event(json.loads(os.pread(file.fileno(), size, start)))
         except OSError as error:
-            raise InputError(f"cannot read {self._path}: {first_line(error)}") from error
+            raise InputError(f"cannot read {self.path}: {first_line(error)}") from error
 
     def close(self) -> None:
         self._file.close()

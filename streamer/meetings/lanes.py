@@ -5,22 +5,25 @@ jumps ahead. Whatever lies before it and is not covered belongs to the backlog l
 as a file.
 """
 
+import asyncio
 from collections import deque
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 
 from switchscribe.core.audio import Block, to_samples, to_seconds
-from switchscribe.core.segments import Segment
+from switchscribe.core.segments import Segment, Span
 from switchscribe.events import Partial, Progress
 from switchscribe.meetings.folder import Folder
 from switchscribe.meetings.journal import Journal
+from switchscribe.meetings.ledger import Ledger
 from switchscribe.meetings.recording import Playback, Recording
 from switchscribe.meetings.scribe import Scribe
+from switchscribe.meetings.speakers import take_up_speakers
 from switchscribe.models.engine import Engine
 from switchscribe.models.scheduler import Priority
 from switchscribe.pipeline import transcribe_live, transcribe_stream
-from switchscribe.segmenters.language import language_segmenter
-from switchscribe.segmenters.live import LiveLanguageSegmenter
-from switchscribe.waiting import Signal, in_thread
+from switchscribe.segmenters.protocol import Segmenter
+from switchscribe.speakers.labelling import Speakers
+from switchscribe.waiting import Signal, in_thread, race
 
 LONGEST_STEP = to_samples(4)
 STEP_BESIDE_BACKLOG = to_samples(1.2)  # short steps could take the whole machine, and starve it
@@ -38,11 +41,12 @@ class Lanes:
         recording: Recording,
         journal: Journal,
         engine: Engine,
+        segmenter: Segmenter,
         on_news: Callable[[Segment | None], None],
     ) -> None:
         """`on_news` is called when the journal may have grown, with any new partial."""
         self._folder, self._recording, self._journal = folder, recording, journal
-        self._engine, self._on_news = engine, on_news
+        self._engine, self._segmenter, self._on_news = engine, segmenter, on_news
         self.change = Signal()  # to be notified when the recording has grown
         self._breaks: deque[int] = deque()
         self._live_from = self._reached = journal.covered_end
@@ -69,13 +73,23 @@ class Lanes:
         self.stopped = True
         self.change.notify()
 
-    async def live(self) -> None:
-        scribe, segmenter = Scribe(self._journal), LiveLanguageSegmenter()
+    async def run(self) -> None:
+        """Ends when the recording has stopped and all of it is covered."""
+        speakers, ledger = await take_up_speakers(
+            self._folder, self._journal, self._engine.at(Priority.LIVE), self._excerpts
+        )
+        await race(self._live(speakers, ledger), self._backlog(speakers, ledger))
+
+    async def _live(self, speakers: Speakers, ledger: Ledger | None) -> None:
+        scribe, segmenter = Scribe(self._journal, ledger), self._segmenter.live()
         engine = self._engine.at(Priority.LIVE)
         while await self._find_the_edge():
             playback = Playback(self._recording, start := self._live_from)
             languages = self._folder.details.languages_now
-            events = transcribe_live(self._arriving(playback), engine, segmenter, languages)
+            blocks, diariser = self._arriving(playback), speakers.diariser(engine, start)
+            events = transcribe_live(
+                blocks, engine, segmenter.starting_at(start), languages, diariser
+            )
             async for event in scribe.write(events, start):
                 match event:
                     case Partial(segment):
@@ -83,12 +97,13 @@ class Lanes:
                     case Progress(sample):
                         self._reached = sample
             await scribe.cover(start, playback.position)
+            self._on_news(None)
             self._advance(playback.position)
         self._live_over = True
         self.change.notify()
+        await asyncio.Future()  # the backlog lane is the last to end
 
-    async def backlog(self) -> None:
-        """Ends when the recording has stopped and all of it is covered."""
+    async def _backlog(self, speakers: Speakers, ledger: Ledger | None) -> None:
         engine = self._engine.at(Priority.BACKLOG)
         while True:
             await self.change.until(
@@ -101,11 +116,13 @@ class Lanes:
                 end = await self._quietest(start + LONGEST_PIECE, 5 * HANDOVER)
             blocks = self._stored(Playback(self._recording, start), end)
             languages = self._folder.details.languages_ever
-            scribe = Scribe(self._journal)
-            events = transcribe_stream(blocks, engine, language_segmenter, languages)
+            scribe, segmenter = Scribe(self._journal, ledger), self._segmenter.starting_at(start)
+            diariser = speakers.diariser(engine, start)
+            events = transcribe_stream(blocks, engine, segmenter, languages, diariser)
             async for _ in scribe.write(events, start):
                 self._on_news(None)
             await scribe.cover(start, end)
+            self._on_news(None)
 
     async def _find_the_edge(self) -> bool:
         """Moves to where the live lane is to go on. False if there is nothing more for it."""
@@ -148,6 +165,12 @@ class Lanes:
         while playback.position < end:
             step = min(playback.position + LONGEST_STEP, end)
             yield await in_thread(playback.to, step, step == end)
+
+    async def _excerpts(self, spans: Sequence[Span]) -> AsyncIterator[Block]:
+        for span in spans:
+            playback = Playback(self._recording, span.start_sample)
+            block = await in_thread(playback.to, span.end_sample, True)
+            yield Block(span.start_sample, block.samples)
 
     async def _quietest(self, start: int, length: int) -> int:
         return await in_thread(self._recording.quietest, start, start + length)

@@ -24,6 +24,8 @@ from switchscribe.meetings.journal import Entry, Journal
 from switchscribe.meetings.lanes import Lanes
 from switchscribe.meetings.recording import Recording, compress
 from switchscribe.models.engine import Engine
+from switchscribe.segmenters.language import LanguageSegmenter
+from switchscribe.segmenters.protocol import Segmenter
 from switchscribe.settings import Settings
 from switchscribe.waiting import Signal, in_thread, race
 
@@ -39,7 +41,7 @@ class Meeting:
     A fault ends `run` and leaves the folder as a crash would.
     """
 
-    def __init__(self, folder: Folder, engine: Engine) -> None:
+    def __init__(self, folder: Folder, engine: Engine, segmenter: Segmenter | None = None) -> None:
         self.folder, self._engine = folder, engine
         with ExitStack() as stack:
             stack.enter_context(folder.claimed())
@@ -51,7 +53,8 @@ class Meeting:
             # A gap's event is written before its silence, so after a crash it can be sent again.
             self._noted_gap_end = self._journal.gap_end
             self._resources = stack.pop_all()
-        self.lanes = Lanes(folder, recording, self._journal, engine, self._on_news)
+        segmenter = segmenter or LanguageSegmenter()
+        self.lanes = Lanes(folder, recording, self._journal, engine, segmenter, self._on_news)
         self.lanes.stopped = self.done  # it remains only to close the folder
         self.heard_at = time.monotonic()
         self.sender: object | None = None
@@ -145,7 +148,7 @@ class Meeting:
         """Until the meeting has stopped, its record is complete and its folder is closed."""
         try:
             if not self.done:
-                await race(self._recognise(), self._keep_synced(), self._await_fault())
+                await race(self.lanes.run(), self._keep_synced(), self._await_fault())
                 await self._sync()
                 duration = to_seconds(self._recording.end_sample)
                 await in_thread(self._journal.append, [{"type": "done", "duration": duration}])
@@ -161,13 +164,6 @@ class Meeting:
             self._fail(BusyError("the meeting is no longer running here; connect again"))
             async with self._intake:
                 self._resources.close()
-
-    async def _recognise(self) -> None:
-        async def live() -> None:
-            await self.lanes.live()
-            await asyncio.Future()  # the backlog lane is the last to end
-
-        await race(live(), self.lanes.backlog())
 
     async def _keep_synced(self) -> None:
         while True:

@@ -1,7 +1,7 @@
 """The refined record: an ended meeting's audio, transcribed as any file is."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import closing
 
 from switchscribe.core.audio import Block, to_seconds
@@ -15,9 +15,11 @@ from switchscribe.meetings.folder import Folder
 from switchscribe.meetings.journal import Journal
 from switchscribe.meetings.records import journalled
 from switchscribe.meetings.scribe import Scribe
+from switchscribe.meetings.speakers import take_up_speakers
 from switchscribe.models.engine import Engine
 from switchscribe.pipeline import transcribe_stream
-from switchscribe.segmenters.language import language_segmenter
+from switchscribe.segmenters.language import LanguageSegmenter
+from switchscribe.speakers.record import with_speakers
 from switchscribe.transcript import Transcript
 from switchscribe.waiting import in_thread
 
@@ -69,20 +71,32 @@ async def _transcribe(
     if not folder.audio.exists():
         raise InputError(f"the audio of {folder.id} has been removed, so it cannot be refined")
     path = folder.path / f"refining-{hashlib.sha1(model.encode()).hexdigest()[:8]}.jsonl"
+
+    async def whole(_: object) -> AsyncIterator[Block]:
+        with AudioFile(folder.audio, details.upload) as audio:
+            async for block in read_blocks(audio.blocks()):
+                yield block
+
     with closing(Journal(path)) as journal, AudioFile(folder.audio, details.upload) as audio:
         start, reached = journal.covered_end, 0
-        blocks = read_blocks(_from(start, audio.blocks()))
-        events = transcribe_stream(blocks, engine, language_segmenter, languages)
-        async for event in Scribe(journal).write(events, start):
+        speakers, ledger = await take_up_speakers(folder, journal, engine, whole)
+        blocks, diariser = (
+            read_blocks(_from(start, audio.blocks())),
+            speakers.diariser(engine, start),
+        )
+        events = transcribe_stream(blocks, engine, LanguageSegmenter(), languages, diariser)
+        async for event in Scribe(journal, ledger).write(events, start):
             if isinstance(event, Progress):
                 advance(to_seconds(event.sample - reached))
                 reached = event.sample
-    segments, holes = await in_thread(journalled, path)
-    _, gaps = await in_thread(journalled, folder.events)
+    record = await in_thread(journalled, path)
+    gaps = (await in_thread(journalled, folder.events)).gaps + record.gaps
     duration = to_seconds(max(start, reached))
-    return Transcript(
-        folder.id, model, duration, segments, gaps + holes, languages.codes, audio.damage
+    transcript = Transcript(
+        folder.id, model, duration, record.finals, gaps, languages.codes, audio.damage
     )
+    labelled = any(final.speaker for final in record.finals)
+    return await in_thread(with_speakers, transcript, record.turns) if labelled else transcript
 
 
 def _from(start: int, blocks: Iterator[Block]) -> Iterator[Block]:

@@ -20,6 +20,7 @@ class Start(_Message):
     sample_rate: int = SAMPLE_RATE
     channels: int = 1
     languages: LanguageNames | None = None
+    speakers: Short | int | None = None
     meeting: Short | None = None
     secret: Short | None = None
     after: int = Field(0, ge=0)

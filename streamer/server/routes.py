@@ -13,7 +13,7 @@ from switchscribe.core.errors import BusyError, InputError, UsageError
 from switchscribe.devices.file import AudioFile
 from switchscribe.disk import open_private, writing
 from switchscribe.formats import parse_formats, render
-from switchscribe.meetings.folder import Details, Folder, now
+from switchscribe.meetings.folder import Folder, now
 from switchscribe.meetings.host import Host
 from switchscribe.meetings.records import transcript_of
 from switchscribe.waiting import in_thread
@@ -54,11 +54,16 @@ class Routes:
         return Response(text, headers=headers, media_type=MEDIA_TYPES.get(name, "text/plain"))
 
     async def upload(
-        self, request: Request, response: Response, name: str = "upload", languages: str = ""
+        self,
+        request: Request,
+        response: Response,
+        name: str = "upload",
+        languages: str = "",
+        speakers: str = "",
     ) -> dict[str, Any]:
         """The body is the file. The answer comes when it is stored, and tells where to look."""
         host, name = self._host, PureWindowsPath(name).name[-200:] or "upload"
-        allowed = host.languages(languages)
+        allowed, mode = host.languages(languages), host.speakers(speakers or None)
         if request.headers.get("content-type", "").startswith("multipart/"):
             raise UsageError("send the file itself as the body, as curl --data-binary @FILE does")
         if len(host.waiting) >= MOST_WAITING:
@@ -66,14 +71,13 @@ class Routes:
         draft = await in_thread(host.store.draft)
         try:
             await _store_body(request, draft / "upload")
-            details = Details.of(
+            details = host.details(
                 allowed,
-                model=host.refiner.recogniser.name,
-                refine_model=host.refiner.recogniser.name,
+                mode,
+                host.refiner.recogniser.name,
                 upload=name,
                 ended=now(),
                 duration=await in_thread(_duration, draft / "upload", name),
-                keep_audio=host.policy.keep_audio,
             )
             folder = await in_thread(host.store.add, details, draft)
         finally:

@@ -62,7 +62,8 @@ class Sockets:
         if start.meeting is None:
             if start.after or start.secret:
                 raise UsageError("secret and after are for resuming, which needs a meeting too")
-            return await self._host.start(format, self._host.languages(start.languages))
+            languages = self._host.languages(start.languages)
+            return await self._host.start(format, languages, start.speakers)
         meeting = await self._host.resume(start.meeting, start.secret or "")
         stored = (meeting if isinstance(meeting, Folder) else meeting.folder).details.format
         for field in start.model_fields_set & {"sample_rate", "channels"}:

@@ -77,7 +77,7 @@ def test_a_damaged_tail_gives_the_intact_part_and_fails(tmp_path, sample):
         ([SAMPLE, "-f", "docx"], "unknown format 'docx'"),
         ([SAMPLE, "-f", "txt,srt"], "-o DIR"),
         ([SAMPLE, "--segmenter", "oracle"], "--segments FILE"),
-        ([SAMPLE, "--speakers", "3"], "can only be off"),
+        ([SAMPLE, "--speakers", "many"], "give auto, off, or their number"),
         ([SAMPLE, "--device", "tpu"], "'tpu' is not one of"),
     ],
 )

@@ -17,7 +17,7 @@ def test_live_steps_grow_while_a_backlog_needs_the_machine(tmp_path, covered_fro
     async def first_step(journal, recording):
         journal.append([{"covered": [covered_from, 16_000]}])
         recording.append(bytes(32_000))
-        lanes = Lanes(folder, recording, journal, None, print)
+        lanes = Lanes(folder, recording, journal, None, None, print)
         block = asyncio.ensure_future(anext(lanes._arriving(Playback(recording, 16_000))))
         while not block.done():
             recording.append(bytes(3200))

@@ -28,7 +28,13 @@ def labelled(truth, told, voices):
     random, count = np.random.default_rng(0), len(truth)
     features = random.normal(size=(count, 768)) + random.normal(0, 0.5, (2, 768))[voices]
     logs = np.log(np.where(np.eye(2)[told], 0.98, 0.02))
-    cells = Cells(np.arange(count), np.zeros((count, 1)), np.ones(count), np.full(count, 0.5))
+    cells = Cells(
+        np.arange(count),
+        np.zeros((count, 1)),
+        np.ones(count),
+        np.full(count, 0.5),
+        np.zeros(count, bool),
+    )
     windows = [(start, start + 300) for start in range(0, count, 300)]
     return label_cells(cells, Evidence(logs, features, windows), [0, 1])[0]
 

@@ -31,7 +31,7 @@ from switchscribe.models.engine import Engine
 from switchscribe.models.recogniser import Identified
 from switchscribe.pipeline import transcribe_live
 from switchscribe.recognition import Recognition
-from switchscribe.segmenters.fixed import fixed_segmenter
+from switchscribe.segmenters.fixed import FixedSegmenter
 from switchscribe.segmenters.live import LiveLanguageSegmenter
 from switchscribe.segmenters.protocol import Cuts
 from switchscribe.transcript import joined
@@ -92,7 +92,7 @@ def test_noise_gives_no_words(tiny, recordings):
 def test_a_segmenter_for_files_and_the_other_backend_work_too(tiny, sample):
     pytest.importorskip("faster_whisper")
     other = Engine("tiny", backend="faster-whisper", device="cpu")
-    for engine, segmenter in ((tiny, fixed_segmenter), (other, None)):
+    for engine, segmenter in ((tiny, FixedSegmenter()), (other, None)):
         heard = text_of(finals(live(turn_audio(sample, 0), engine, "en", 0.96, segmenter)))
         assert error_rate(TURNS[0]["words"], heard) < 0.1
 

@@ -29,8 +29,8 @@ from switchscribe.events import Done, Final
 from switchscribe.formats.seglst import read_seglst
 from switchscribe.pipeline import transcribe_stream
 from switchscribe.segmenters import horizons
-from switchscribe.segmenters.fixed import fixed_segmenter
-from switchscribe.segmenters.language import language_segmenter
+from switchscribe.segmenters.fixed import FixedSegmenter
+from switchscribe.segmenters.language import LanguageSegmenter
 from switchscribe.segmenters.oracle import OracleSegmenter
 
 
@@ -73,14 +73,14 @@ def test_level_and_offset_make_no_difference(small, sample, change):
 def test_a_hole_stays_a_hole(tiny, sample):
     speech = turn_audio(sample, 0)
     blocks = stream([Block(0, speech), Block(1_600_000, speech)])
-    events = collect(transcribe_stream(blocks, tiny, language_segmenter, Languages(("en",))))
+    events = collect(transcribe_stream(blocks, tiny, LanguageSegmenter(), Languages(("en",))))
     starts = [event.segment.start for event in events if isinstance(event, Final)]
     assert starts == pytest.approx([0, 100], abs=0.3)
     assert Gap(len(speech), 1_600_000, "no audio") in events
     assert events[-1] == Done(1_600_000 + len(speech))
 
 
-@pytest.mark.parametrize("segmenter", [language_segmenter, fixed_segmenter])
+@pytest.mark.parametrize("segmenter", [LanguageSegmenter(), FixedSegmenter()])
 @pytest.mark.parametrize("length", [1, 800, 640_000])
 def test_silence_gives_no_words(tiny, segmenter, length):
     assert recognise(np.zeros(length, np.float32), tiny, None, segmenter) == []
@@ -96,7 +96,7 @@ def test_the_python_call_works_inside_a_running_loop_as_in_a_notebook():
 
 
 def test_fixed_cuts_get_the_language_that_they_sound_like(tiny, sample):
-    (segment,) = recognise(turn_audio(sample, 3), tiny, "en,de", fixed_segmenter)
+    (segment,) = recognise(turn_audio(sample, 3), tiny, "en,de", FixedSegmenter())
     assert segment.language == "de"
 
 
