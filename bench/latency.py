@@ -31,6 +31,7 @@ class Latencies:
     first_shown: list[float] = field(default_factory=list)
     turn_end: list[float] = field(default_factory=list)
     counts: ErrorCounts = field(default_factory=ErrorCounts)
+    translated: list[float] = field(default_factory=list)  # from its sentence's last final
 
     def __add__(self, other: "Latencies") -> "Latencies":
         return Latencies(*(mine + vars(other)[name] for name, mine in vars(self).items()))
@@ -109,6 +110,11 @@ def measure(reference: Reference, arrivals: Sequence[Arrival]) -> Latencies:
             " ".join(text for text, _ in reference.turns),
             " ".join(event["segment"]["text"] for _, event in finals),
         ),
+        [
+            at - max(came for came, final in finals if final["segment"]["start"] < event["end"])
+            for at, event in arrivals
+            if event["type"] == "translation" and event["start"] < event["end"]
+        ],
     )
 
 
@@ -136,6 +142,7 @@ def summary(latencies: Latencies) -> str:
         ("a word is first shown", latencies.first_shown),
         ("a word is final", latencies.final),
         ("a turn's last word is final", latencies.turn_end),
+        ("it is translated, after that", latencies.translated),
     ):
         if values:
             mean, late = np.mean(values), np.percentile(values, 95)

@@ -21,6 +21,7 @@ def latency(
     device: options.Device = "auto",
     speakers: options.Speakers = "auto",
     speaker_model: options.SpeakerModel = None,
+    translate: options.Translate = None,
     as_json: Annotated[bool, Option("--json", help="Print every word's latency as JSON.")] = False,
 ) -> None:
     """Replay recordings at real pace, and time their words against a reference."""
@@ -37,6 +38,7 @@ def latency(
         speakers,
         *["--speaker-model", str(speaker_model)] * bool(speaker_model),
     ]
+    choices += ["--translate", translate] if translate else []
     total = Latencies()
     for file, reference in [(file, Reference.beside(file)) for file in files]:
         say(f"playing {file}")

@@ -6,9 +6,10 @@ from typing import Annotated
 from typer import Option
 
 from switchscribe.cli import options
-from switchscribe.models.hub import DEFAULT_LANGUAGE_MODEL
+from switchscribe.cli.bundles import Running, bundled
 
 
+@bundled
 def listen(
     languages: options.Languages = None,
     input: Annotated[
@@ -26,6 +27,13 @@ def listen(
         str | None,
         Option(metavar="URL", help="Send the audio to `switchscribe serve`, and load no model."),
     ] = None,
+    room: Annotated[
+        str | None,
+        Option(
+            metavar="NAME", help="With --server: be this room's microphone, and wait for Start."
+        ),
+    ] = None,
+    title: Annotated[str | None, Option(metavar="TEXT", help="The meeting's.")] = None,
     token: options.Token = None,
     data: options.Data = None,
     model: options.LiveModel = "auto",
@@ -38,16 +46,15 @@ def listen(
     segmenter: options.Segmenter = None,
     segments: options.Segments = None,
     speakers: options.Speakers = "auto",
-    speaker_model: options.SpeakerModel = None,
-    language_model: options.LanguageModel = DEFAULT_LANGUAGE_MODEL,
-    backend: options.Backend = None,
-    device: options.Device = "auto",
-    precision: options.Precision = "auto",
+    translate: options.Translate = None,
+    *,
+    running: Running,
 ) -> None:
     """Transcribe a live meeting. Ctrl-C ends it."""
     import asyncio
 
-    from switchscribe.cli.listening import open_source, send, show
+    from switchscribe.cli.listening import open_source, show
+    from switchscribe.cli.sending import Sending
     from switchscribe.cli.terminal import progress_bar, say
     from switchscribe.client.client import Client
     from switchscribe.core.errors import UsageError
@@ -55,10 +62,14 @@ def listen(
     from switchscribe.core.speakers import speakers_mode
     from switchscribe.disk import default_data
 
-    allowed, data = Languages.parse(languages), data or default_data()
+    allowed, data = Languages.parse(languages).into(translate), data or default_data()
     mode = speakers_mode(speakers)
     if input and replay:
         raise UsageError("--input and --replay are two sources; give only one")
+    if room is not None and not (server and room.strip()):
+        raise UsageError("--room needs a name, and the --server on whose page it is started")
+    if room and (title or translate):
+        raise UsageError("a room's host gives the title and the translation, on the page")
     if server:
         for_the_server = {
             "--model": model != "auto",
@@ -68,19 +79,16 @@ def listen(
             "--keep-days": keep_days is not None,
             "--segmenter": segmenter,
             "--segments": segments,
-            "--speaker-model": speaker_model,
-            "--language-model": language_model != DEFAULT_LANGUAGE_MODEL,
-            "--backend": backend,
-            "--device": device != "auto",
-            "--precision": precision != "auto",
+            **dict.fromkeys(running.given, True),
         }
         if given := [name for name, value in for_the_server.items() if value]:
             raise UsageError(
                 f"with --server, {given[0]} has no effect: how it is done is up to serve"
             )
         client = Client(server, token, data=data, on_notice=say)
-        with open_source(input, replay) as source:
-            asyncio.run(send(source, client, allowed, None if mode == "auto" else mode, events))
+        wishes = {"languages": allowed.names, "speakers": None if mode == "auto" else mode}
+        wishes |= {"translate": allowed.translate, "title": title, "room": room}
+        asyncio.run(Sending(client, input, replay, events).run(wishes))
         return
 
     from switchscribe.meetings import refining
@@ -92,26 +100,22 @@ def listen(
     from switchscribe.settings import Settings
     from switchscribe.speakers.labelling import Labelling
 
-    settings = Settings(allowed, segmenter, segments, Labelling.asked(mode, data, speaker_model))
+    settings = Settings(
+        allowed, segmenter, segments, Labelling.asked(mode, data, running.speaker_model)
+    )
     cutter, store = settings.segmenter_for(str(replay or "")), Store(data)
     cutter.live()  # one that is for files alone is refused now
     refiner = model_name(refine_model or model)
     with open_source(input, replay) as source:
         store.expire(keep_days)
-        engine = live_engine(
-            model,
-            language_model=language_model,
-            backend=backend,
-            device=device,
-            precision=precision,
-            speaker_model=speaker_model,
-        )
+        engine = live_engine(model, **vars(running))
         settings.prepare(engine)
         say(f"model: {engine.recogniser.name} ({engine.recogniser.setup})")
         details = Details.of(
             allowed,
-            speaker_model,
+            running.speaker_model,
             speakers=mode,
+            title=title,
             model=engine.recogniser.name,
             refine_model=refiner,
             sample_rate=source.format.sample_rate,
@@ -119,7 +123,7 @@ def listen(
             keep_audio=keep_audio,
         )
         meeting = Meeting(folder := store.add(details), engine, cutter)
-        ended = asyncio.run(show(source, lambda chunks: hold(meeting, chunks), events))
+        ended = asyncio.run(show(source, lambda chunks: hold(meeting, chunks), events)).complete
     say(f"stored in {folder.path}")
     if ended and (refine or not keep_audio):
         say(f"refining with {refiner}")

@@ -5,29 +5,32 @@ import signal
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
 from contextlib import aclosing, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from switchscribe.cli.captions import Captions, JsonLines
 from switchscribe.cli.terminal import say
-from switchscribe.client.client import Client
 from switchscribe.client.link import Event
-from switchscribe.core.errors import BusyError, InputError, SwitchscribeError
-from switchscribe.core.languages import Languages
+from switchscribe.core.errors import InputError, SwitchscribeError
 from switchscribe.core.pcm import Chunk
 from switchscribe.devices.levels import Levels
 from switchscribe.devices.source import Source
 
 ENDINGS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
-SERVER_PATIENCE_S = 10  # after Ctrl-C
 
 Holder = Callable[[AsyncIterator[Chunk]], AsyncGenerator[Event]]
 
 
+class Ending(NamedTuple):
+    complete: bool  # the meeting came to its end
+    signalled: bool
+
+
 @contextmanager
-def open_source(input: str | None, replay: Path | None) -> Iterator[Source]:
+def open_source(input: str | None, replay: Path | None, rescan: bool = False) -> Iterator[Source]:
     if replay is None:
         from switchscribe.devices.microphone import Microphone
 
-        yield Microphone(input, _warn)
+        yield Microphone(input, _warn, rescan)
         return
     from switchscribe.devices.file import AudioFile
     from switchscribe.devices.replay import Replay
@@ -43,9 +46,8 @@ async def show(
     hold: Holder,
     as_json: bool,
     patience_s: Callable[[], float | None] | None = None,
-) -> bool:
-    """Whether the meeting came to its end. The first Ctrl-C stops the source; the second, or the
-    end of `patience_s`, stops the waiting."""
+) -> Ending:
+    """The first Ctrl-C stops the source. The second stops the waiting, as does `patience_s`."""
     loop, levels = asyncio.get_running_loop(), Levels(source.format, _warn)
     deadline, stopped = asyncio.timeout(None), False
 
@@ -73,40 +75,14 @@ async def show(
                     # On a thread, so that a reader who does not keep up holds up no audio.
                     await asyncio.to_thread(display.show, event)
         except TimeoutError:
-            return False
+            return Ending(False, stopped)
         except SwitchscribeError as error:
             display.show({"type": "error", "code": error.code, "message": str(error)})
             raise
         finally:
             for ending in ENDINGS:
                 loop.remove_signal_handler(ending)
-    return True
-
-
-async def send(
-    source: Source, client: Client, languages: Languages, speakers: str | None, as_json: bool
-) -> None:
-    async def hold(chunks: AsyncIterator[Chunk]) -> AsyncGenerator[Event]:
-        rate, channels = source.format.sample_rate, source.format.channels
-        stream = client.stream(
-            chunks, languages.names, sample_rate=rate, channels=channels, speakers=speakers
-        )
-        async with aclosing(stream) as events:
-            async for event in events:
-                if event["type"] == "ready" and event["meeting"] not in announced:
-                    announced.add(event["meeting"])
-                    link = client.address.link(event["viewer"])
-                    say(f"meeting {event['meeting']}; viewers: {link}")
-                yield event
-
-    announced: set[str] = set()
-    leftovers = asyncio.create_task(client.deliver_leftovers())
-    if not await show(source, hold, as_json, lambda: client.connected * SERVER_PATIENCE_S):
-        raise BusyError(
-            f"the server has not confirmed the end. What it lacks is kept in {client.outbox}, "
-            "and is sent the next time that listen runs with this --server"
-        )
-    await asyncio.wait([leftovers], timeout=SERVER_PATIENCE_S)  # or else they wait for next time
+    return Ending(True, stopped)
 
 
 def _warn(notice: str) -> None:

@@ -8,6 +8,8 @@ from importlib.util import find_spec
 import typer
 
 from switchscribe.cli import meetings, speakers
+from switchscribe.cli.convert import convert
+from switchscribe.cli.edit import edit
 from switchscribe.cli.latency import latency
 from switchscribe.cli.listen import listen
 from switchscribe.cli.serve import serve
@@ -26,6 +28,8 @@ app = typer.Typer(
 app.command()(transcribe)
 app.command()(listen)
 app.command()(serve)
+app.command()(edit)
+app.command()(convert)
 app.add_typer(meetings.app, name="meetings")
 app.add_typer(speakers.app, name="speakers")
 app.command()(speed)

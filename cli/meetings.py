@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Context, Option, Typer, confirm
 
 from switchscribe.cli import options
+from switchscribe.cli.bundles import Running, bundled
 from switchscribe.core.errors import InputError, NotFoundError, UsageError
-from switchscribe.models.hub import DEFAULT_LANGUAGE_MODEL
 
 if TYPE_CHECKING:
     from switchscribe.meetings.folder import Folder, Store
@@ -54,14 +54,14 @@ def list_meetings(
 def show(context: Context, id: Id, live: Live = False, data: options.Data = None) -> None:
     """What is known of a meeting, and its transcript."""
     from switchscribe.cli.terminal import print_result, printable
-    from switchscribe.formats import render
+    from switchscribe.formats.plain import write_txt
     from switchscribe.meetings.records import transcript_of
 
     folder = _find(_store(context, data), id)
     print_result(f"{_row(folder)}\nfolder: {printable(str(folder.path))}\n")
     transcript = transcript_of(folder, live)
     kind = "refined" if folder.refined.exists() and not live else "live"
-    lines = [f"{kind} record, by {transcript.model}", "", *render(transcript, "txt").splitlines()]
+    lines = [f"{kind} record, by {transcript.model}", "", *write_txt(transcript).splitlines()]
     print_result("".join(printable(line) + "\n" for line in lines))
 
 
@@ -71,23 +71,25 @@ def export(
     id: Id,
     formats: options.Formats = None,
     output: options.Output = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace files that exist.")] = False,
+    overwrite: options.Overwrite = False,
+    translation: options.Translation = True,
     live: Live = False,
     data: options.Data = None,
 ) -> None:
     """Write a meeting's transcript: the refined record if there is one."""
     from switchscribe.cli.terminal import print_result, say
     from switchscribe.disk import write_atomically
-    from switchscribe.formats import parse_formats, render, suffix
+    from switchscribe.formats import check_printable, parse_formats, render, suffix
     from switchscribe.meetings.records import transcript_of
 
     names = parse_formats(formats or "txt")
-    if len(names) > 1 and not output:
-        raise UsageError("more than one format needs a folder to write to; add -o DIR")
+    if not output:
+        check_printable(names)
     folder = _find(_store(context, data), id)
     transcript = transcript_of(folder, live)
+    transcript = transcript if translation else transcript.without_translations()
     if not output:
-        print_result(render(transcript, names[0]))
+        print_result(str(render(transcript, names[0])))
         return
     paths = {output / f"{folder.id}{suffix(name)}": name for name in names}
     if not overwrite and (taken := next(filter(Path.exists, paths), None)):
@@ -98,6 +100,7 @@ def export(
 
 
 @app.command()
+@bundled
 def refine(
     context: Context,
     id: Id,
@@ -110,15 +113,13 @@ def refine(
     speakers: Annotated[
         str | None, Option(metavar="auto|off|N", help="Instead of what was asked at its start.")
     ] = None,
-    speaker_model: options.SpeakerModel = None,
     data: options.Data = None,
-    language_model: options.LanguageModel = DEFAULT_LANGUAGE_MODEL,
-    backend: options.Backend = None,
-    device: options.Device = "auto",
-    precision: options.Precision = "auto",
+    *,
+    running: Running,
 ) -> None:
     """Make the refined record. A meeting that was interrupted is ended first."""
     import asyncio
+    from dataclasses import replace
 
     from switchscribe.cli.terminal import progress_bar, say
     from switchscribe.meetings import refining
@@ -134,16 +135,12 @@ def refine(
             refining.tidy(folder)
             say(f"{folder.id} is refined already; add --overwrite to do it again")
             return
-    labelling = Labelling.asked(speakers or folder.details.speakers, folder.data, speaker_model)
-    chosen = speaker_model or folder.details.speaker_model
-    engine = Engine(
-        model or folder.details.refine_model,
-        language_model=language_model,
-        backend=backend,
-        device=device,
-        precision=precision,
-        speaker_model=Path(chosen) if chosen else None,
+    labelling = Labelling.asked(
+        speakers or folder.details.speakers, folder.data, running.speaker_model
     )
+    chosen = running.speaker_model or folder.details.speaker_model
+    running = replace(running, speaker_model=Path(chosen) if chosen else None)
+    engine = Engine(model or folder.details.refine_model, **vars(running))
     labelling.start(engine)
     with folder.claimed():
         folder.update(speakers=labelling.mode)
@@ -155,6 +152,8 @@ def refine(
     with progress_bar(folder.duration) as advance:
         asyncio.run(refining.refine(folder, engine, advance, overwrite))
     say(f"wrote {folder.refined}")
+    if folder.summary()["checked"]:
+        say("note: the meeting is marked as checked, so exports keep the text that was checked")
 
 
 @app.command()
@@ -206,7 +205,12 @@ def _row(folder: "Folder") -> str:
 
     summary = folder.summary()
     began = datetime.fromisoformat(summary["created"]).astimezone()
-    notes = [",".join(summary["languages"]), summary["upload"], summary["failure"]]
+    notes = [
+        summary["title"],
+        ",".join(summary["languages"]),
+        summary["upload"],
+        summary["failure"],
+    ]
     notes.append(None if summary["audio"] else "no audio")
     facts = f"{folder.id}  {began:%Y-%m-%d %H:%M}  {clock(folder.duration)[:-2]:>8}"
     return printable("  ".join([facts, f"{summary['state']:11}", *filter(None, notes)]).rstrip())

@@ -67,7 +67,10 @@ Token = Annotated[
 Formats = Annotated[
     list[str] | None,
     Option(
-        "--format", "-f", metavar="LIST", help="Any of txt (default), json, srt, vtt, seglst, rttm."
+        "--format",
+        "-f",
+        metavar="LIST",
+        help="Any of txt (default), json, md, html, docx, csv, srt, vtt, seglst, rttm.",
     ),
 ]
 Output = Annotated[
@@ -93,18 +96,15 @@ Segmenter = Annotated[
 Segments = Annotated[
     Path | None, Option(metavar="FILE", help="A SegLST reference, whose cuts oracle uses.")
 ]
-LanguageModel = Annotated[
-    str, Option(metavar="MODEL", help="The Whisper that tells where each language is spoken.")
-]
-Backend = Annotated[
-    str | None,
-    Option(metavar="torch|faster-whisper", help="What runs Whisper. It follows from the model."),
-]
 Device = Annotated[str, Option(metavar="auto|cpu|cuda", help="auto takes a GPU if there is one.")]
-Precision = Annotated[
-    str,
+Translate = Annotated[
+    str | None,
     Option(
-        metavar="NAME",
-        help="int8, bfloat16, float16 or float32. auto is int8 on a CPU and bfloat16 on a GPU.",
+        metavar="LANGUAGE",
+        help="Add a translation to each sentence in another language. Whisper gives en; "
+        "any other needs --translate-url.",
     ),
 ]
+Translation = Annotated[bool, Option(help="Include the translation, if there is one.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that exist.")]
+Port = Annotated[int, Option(min=0, max=65535, help="0 takes any free one.")]

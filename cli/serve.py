@@ -1,30 +1,19 @@
 """`switchscribe serve`."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from switchscribe.cli import options
+from switchscribe.cli.bundles import Running, Serving, bundled
 from switchscribe.client.address import DEFAULT_PORT
-from switchscribe.models.hub import DEFAULT_LANGUAGE_MODEL
 
 
+@bundled
 def serve(
-    host: Annotated[
-        str,
-        Option(
-            metavar="ADDRESS",
-            help="Where to listen. Off loopback, as with 0.0.0.0, it uses TLS and needs the token.",
-        ),
-    ] = "127.0.0.1",
-    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free one.")] = DEFAULT_PORT,
-    token: options.Token = None,
-    certificate: Annotated[
-        Path | None,
-        Option("--cert", metavar="FILE", help="A PEM certificate, instead of a self-signed one."),
-    ] = None,
-    key: Annotated[Path | None, Option(metavar="FILE", help="Its key, if that is apart.")] = None,
+    *,
+    serving: Serving,
+    port: options.Port = DEFAULT_PORT,
     data: options.Data = None,
     languages: options.Languages = None,
     model: options.LiveModel = "auto",
@@ -41,56 +30,35 @@ def serve(
     keep_days: options.KeepDays = None,
     segmenter: options.Segmenter = None,
     speakers: options.Speakers = "auto",
-    speaker_model: options.SpeakerModel = None,
-    language_model: options.LanguageModel = DEFAULT_LANGUAGE_MODEL,
-    backend: options.Backend = None,
-    device: options.Device = "auto",
-    precision: options.Precision = "auto",
+    translate: options.Translate = None,
+    running: Running,
 ) -> None:
-    """Host live meetings and uploaded files for senders and viewers."""
+    """Host live meetings and uploaded files, and the page to follow and correct them."""
     import asyncio
     import logging
-    import os
     import shlex
-    import signal
 
     from switchscribe.cli.terminal import leave, say
-    from switchscribe.client.address import TOKEN_VARIABLE, Address, check_token
-    from switchscribe.core.errors import UsageError
     from switchscribe.core.languages import Languages
     from switchscribe.disk import default_data
+    from switchscribe.editing.desk import Desk, Models
     from switchscribe.meetings.folder import Store
     from switchscribe.meetings.host import Host, Policy
+    from switchscribe.meetings.records import MeetingShelf
     from switchscribe.models.pace import live_engine, meetings_at_once
+    from switchscribe.models.scheduler import Priority
     from switchscribe.server import app
-    from switchscribe.server.access import Access, is_loopback
-    from switchscribe.server.credentials import Certificate, stored_token
     from switchscribe.settings import Settings
     from switchscribe.speakers.labelling import Labelling
 
     store = Store(data := data or default_data())
-    labelling = Labelling.asked(speakers, data, speaker_model)
-    settings = Settings(Languages.parse(languages), segmenter, labelling=labelling)
+    labelling = Labelling.asked(speakers, data, running.speaker_model)
+    settings = Settings(Languages.parse(languages).into(translate), segmenter, labelling=labelling)
     cutter = settings.segmenter_for("")
     cutter.live()  # one that is for files alone is refused now
-    if key and not certificate:
-        raise UsageError("--key needs the certificate that it belongs to; add --cert FILE")
-    token = token or os.environ.get(TOKEN_VARIABLE)
-    listener = app.bind(host, port)
-    bound, port = listener.getsockname()[:2]
-    local = is_loopback(bound)
-    access = Access(check_token(token or stored_token(data)), local and not token, store)
-    tls = Certificate.read(certificate, key) if certificate else None
-    tls = tls or (None if local else Certificate.self_signed(data))
+    listener = serving.listener(port, data)
 
-    engine = live_engine(
-        model,
-        language_model=language_model,
-        backend=backend,
-        device=device,
-        precision=precision,
-        speaker_model=speaker_model,
-    )
+    engine = live_engine(model, **vars(running))
     refiner = engine.using(refine_model or model)
     settings.prepare(refiner)
     Settings().prepare(engine)  # a sender may ask for any languages, and must not wait for a model
@@ -100,17 +68,16 @@ def serve(
     )
 
     def announce() -> None:
-        name = app.own_address() if bound in ("0.0.0.0", "::") else host
-        fingerprint = tls.fingerprint if tls else None
-        address = Address(name, port, bool(tls), "", access.token, fingerprint)
+        address = listener.address
         say(f"model: {engine.recogniser.name} ({engine.recogniser.setup})")
         say(f"refining with {refiner.recogniser.name}; {most} meetings at once; in {store.path}")
+        say(f"the page is at {listener.page}")
         say(f"listening on {address}; a sender connects with:")
         say(f"switchscribe listen --server {shlex.quote(address.pairing)}")
 
     logging.basicConfig(format="%(asctime)s %(message)s", force=True)
     logging.getLogger("switchscribe").setLevel(logging.INFO)
-    for ending in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises them again when it has closed
-        signal.signal(ending, lambda *_: None)
-    asyncio.run(app.serve(Host(store, engine, refiner, policy), access, listener, tls, announce))
+    waited_for = refiner.at(Priority.BACKLOG)  # by someone at the editor, so it goes before files
+    desk = Desk(MeetingShelf(store), Models(lambda _: waited_for, lambda: waited_for, data))
+    asyncio.run(app.serve(listener, store, desk, Host(store, engine, refiner, policy), announce))
     leave(0)

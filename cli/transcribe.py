@@ -6,9 +6,10 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from switchscribe.cli import options
-from switchscribe.models.hub import DEFAULT_LANGUAGE_MODEL
+from switchscribe.cli.bundles import Running, bundled
 
 
+@bundled
 def transcribe(
     files: Annotated[
         list[Path],
@@ -28,12 +29,10 @@ def transcribe(
     segmenter: options.Segmenter = None,
     segments: options.Segments = None,
     speakers: options.Speakers = "auto",
-    speaker_model: options.SpeakerModel = None,
     data: options.Data = None,
-    language_model: options.LanguageModel = DEFAULT_LANGUAGE_MODEL,
-    backend: options.Backend = None,
-    device: options.Device = "auto",
-    precision: options.Precision = "auto",
+    translate: options.Translate = None,
+    *,
+    running: Running,
 ) -> None:
     """Transcribe recordings."""
     import asyncio
@@ -49,19 +48,12 @@ def transcribe(
     from switchscribe.speakers.labelling import Labelling
 
     names = parse_formats(formats or "txt")
-    labelling = Labelling.asked(speakers, data, speaker_model, "rttm" in names)
-    settings = Settings(Languages.parse(languages), segmenter, segments, labelling)
+    labelling = Labelling.asked(speakers, data, running.speaker_model, "rttm" in names)
+    settings = Settings(Languages.parse(languages).into(translate), segmenter, segments, labelling)
     jobs = plan(files, names, output, overwrite, [segments] if segments else [])
     batch = Batch(jobs, settings)
     if batch.has_work:
-        engine = Engine(
-            model,
-            language_model=language_model,
-            backend=backend,
-            device=device,
-            precision=precision,
-            speaker_model=speaker_model,
-        )
+        engine = Engine(model, **vars(running))
         settings.prepare(engine)
         if output:
             prepare_folder(output)

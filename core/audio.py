@@ -28,7 +28,7 @@ def to_frames(seconds: float) -> int:
 
 
 def to_seconds(samples: int) -> float:
-    return round(samples / SAMPLE_RATE, 3)
+    return round(samples * 1000 / SAMPLE_RATE) / 1000  # several times quicker than round(..., 3)
 
 
 def clock(seconds: float) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Literal
 
@@ -27,6 +27,7 @@ class Languages:
 
     codes: tuple[str, ...] = ()
     script: ChineseScript = "simplified"
+    translate: str | None = None  # into which the others are to be translated as well
 
     @classmethod
     def parse(cls, names: str | Iterable[str] | None) -> "Languages":
@@ -39,6 +40,13 @@ class Languages:
         codes = tuple(dict.fromkeys(code for code, _ in parsed))
         return cls(codes, scripts.pop() if scripts else "simplified")
 
+    def into(self, target: str | None) -> "Languages":
+        """With a translation, if there is a target."""
+        names = Languages.parse(target).names
+        if len(names) > 1:
+            raise UsageError(f"'{target}' is more than one language; translate into only one")
+        return replace(self, translate=next(iter(names), None))
+
     @property
     def names(self) -> list[str]:
         """What `parse` reads back as the same."""
@@ -48,6 +56,13 @@ class Languages:
 
 def language_code(name: str) -> str:
     return _parse(name.strip())[0]
+
+
+def language_name(code: str) -> str:
+    """In English."""
+    import langcodes
+
+    return langcodes.get(code).display_name()
 
 
 def _parse(name: str) -> tuple[str, ChineseScript | None]:

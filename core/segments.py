@@ -9,7 +9,9 @@ from switchscribe.core.audio import to_seconds
 from switchscribe.core.languages import UNSPACED
 
 UNCLEAR = "[unclear]"  # the text of speech that could not be recognised
-SENTENCE_ENDS = tuple(".?!…。？！")
+UNTRANSLATED = "[not translated]"
+SENTENCE_ENDS = tuple(".?!…。？！؟۔।")
+CLAUSE_ENDS = tuple(",;:，；：、،")
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,19 @@ class Span:
     def moved(self, samples: int) -> Self:
         start, end = self.start_sample + samples, self.end_sample + samples
         return replace(self, start_sample=start, end_sample=end)
+
+    def holds(self, other: "Span") -> bool:
+        """Whether the other's middle lies in it."""
+        return self.start_sample <= other.middle <= self.end_sample
+
+    def without(self, other: "Span") -> list[Self]:
+        """What is left of it, before and after the other."""
+        if self.overlap(other) <= 0:
+            return [self]
+        before = replace(self, end_sample=other.start_sample)
+        return [
+            own for own in (before, replace(self, start_sample=other.end_sample)) if own.length > 0
+        ]
 
     def overlap(self, other: "Span") -> int:
         """Shared samples; when negative, the distance between the two."""
@@ -78,6 +93,14 @@ class SpeakerTurn(Span):
     """A stretch in which one person speaks. Those of several people may overlap."""
 
     speaker: str
+
+
+@dataclass(frozen=True)
+class Translation(Span):
+    """The sentence that was spoken in this time, in another language."""
+
+    language: str
+    text: str
 
 
 @dataclass(frozen=True)

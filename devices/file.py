@@ -28,6 +28,23 @@ UNTIMED_FORMATS = {"mp3", "aac", "ac3", "eac3"}  # bare frames: FFmpeg only gues
 TAGS = (b"ID3", b"TAG", b"APETAGEX")  # in joined MP3 files, these reach the decoder
 
 
+class Clock:
+    """Follows the timestamps of one track."""
+
+    def __init__(self, container: InputContainer) -> None:
+        self._timed = container.format.name not in UNTIMED_FORMATS
+        self.start_s = self._origin_s = (container.start_time or 0) / av.time_base
+
+    def hole_before(self, frame: av.AudioFrame, end_s: float) -> float:
+        """In seconds, from the end of the audio so far."""
+        if not self._timed or frame.time is None:
+            return 0
+        jump_s = frame.time - self._origin_s - end_s
+        if not CLOCK_RESET_S[0] < jump_s < CLOCK_RESET_S[1]:
+            self._origin_s, jump_s = self._origin_s + jump_s, 0
+        return jump_s if jump_s >= SHORTEST_HOLE_S else 0
+
+
 class AudioFile:
     """Close it after use. Once the blocks are read, `damage` says what could not be."""
 
@@ -54,7 +71,6 @@ class AudioFile:
             default = av.stream.Disposition.default
             self._stream = next((s for s in streams if s.disposition & default), streams[0])
             self.audio_tracks = len(streams)
-            self._origin_s = (self._container.start_time or 0) / av.time_base
             self._resources = stack.pop_all()
 
     def _open(self, file: BinaryIO, stack: ExitStack) -> InputContainer:
@@ -82,14 +98,10 @@ class AudioFile:
         return self._container.duration / av.time_base if self._container.duration else None
 
     def blocks(self) -> Iterator[Block]:
-        timed = self._container.format.name not in UNTIMED_FORMATS
-        origin_s = self._origin_s
+        times = Clock(self._container)
         run: Run | None = None
         for frame in self._frames():
-            jump_s = frame.time - origin_s - self._end_s if timed and frame.time is not None else 0
-            if not CLOCK_RESET_S[0] < jump_s < CLOCK_RESET_S[1]:
-                origin_s, jump_s = origin_s + jump_s, 0
-            hole_s = jump_s if jump_s >= SHORTEST_HOLE_S else 0
+            hole_s = times.hole_before(frame, self._end_s)
             if run is None or hole_s or run.format != format_of(frame):
                 yield from run.finish() if run else ()
                 run = Run(frame, self._end_s + hole_s)

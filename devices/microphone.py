@@ -43,9 +43,16 @@ class _Captured:
 class Microphone:
     """Time goes on while it cannot deliver: an overflow or a pulled plug gives `Lost`."""
 
-    def __init__(self, wanted: str | None, on_notice: Callable[[str], object]) -> None:
-        """`wanted` is a number or part of a name; without it, the system's default is taken."""
+    def __init__(
+        self, wanted: str | None, on_notice: Callable[[str], object], rescan: bool = False
+    ) -> None:
+        """`wanted` is a number or part of a name; without it, the system's default is taken.
+
+        `rescan` finds what has been plugged in since this process last looked.
+        """
         self._audio, self._on_notice = _portaudio(), on_notice
+        if rescan:
+            self._rescan()
         device = self._find(wanted)
         self.name: str = device["name"]
         self._host_api = device["hostapi"]
@@ -140,12 +147,18 @@ class Microphone:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._stopped.wait(), RETRY_S)
                 return None
-            # PortAudio lists the devices only when it starts.
-            with suppress(self._audio.PortAudioError):
-                await asyncio.to_thread(self._audio._terminate)
             with suppress(self._audio.PortAudioError, DeviceError):
-                await asyncio.to_thread(self._audio._initialize)
+                await asyncio.to_thread(self._rescan)
                 return await self._open()
+
+    def _rescan(self) -> None:
+        """PortAudio lists the devices only when it starts."""
+        with suppress(self._audio.PortAudioError):
+            self._audio._terminate()
+        try:
+            self._audio._initialize()
+        except self._audio.PortAudioError as error:
+            raise DeviceError(f"PortAudio cannot start: {first_line(error)}") from error
 
     def _inputs(self) -> list[dict[str, Any]]:
         return [device for device in self._audio.query_devices() if device["max_input_channels"]]

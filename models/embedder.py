@@ -35,7 +35,8 @@ class Embedder:
             )
         self._input = inputs[0]
         try:
-            self._embed(np.random.default_rng(0).standard_normal(SHORTEST, np.float32))
+            noise = np.random.default_rng(0).standard_normal(SHORTEST, np.float32)
+            self.width = len(self._embed(noise))
         except Exception as error:  # onnxruntime's errors have no common class
             message = f"{path} must take any number of frames of {MEL_BINS} filters"
             raise ModelError(f"{message}: {first_line(error)}") from error

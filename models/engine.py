@@ -3,13 +3,22 @@
 import asyncio
 from collections.abc import Sequence
 from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self, get_args
 
 from switchscribe.core.errors import UsageError
 from switchscribe.core.segments import Word
+from switchscribe.models.chat import Chat
 from switchscribe.models.hub import DEFAULT_LANGUAGE_MODEL, model_folder, model_name
-from switchscribe.models.recogniser import Identified, LanguageModel, Recogniser, Request, Slices
+from switchscribe.models.recogniser import (
+    Identified,
+    LanguageModel,
+    Recogniser,
+    Request,
+    Slices,
+    Translator,
+)
 from switchscribe.models.voice_engine import VoiceEngine
 
 if TYPE_CHECKING:
@@ -30,6 +39,8 @@ class Engine(VoiceEngine):
         device: str = "auto",
         precision: str = "auto",
         speaker_model: Path | None = None,
+        translate_url: str | None = None,
+        translate_model: str | None = None,
     ) -> None:
         """Load the recogniser. The language model is loaded when it is first asked for."""
         for value, kind in (
@@ -39,6 +50,9 @@ class Engine(VoiceEngine):
         ):
             if value not in get_args(kind):
                 raise UsageError(f"'{value}' is not one of {', '.join(get_args(kind))}")
+        if translate_model and not translate_url:
+            raise UsageError("--translate-model is a model of a server; add its --translate-url")
+        self.chat = Chat(translate_url, translate_model) if translate_url else None
         name, self._language_model_name = model_name(str(model)), model_name(str(language_model))
         super().__init__(speaker_model)
         self._backend, self._device, self._precision = backend, device, precision
@@ -90,6 +104,29 @@ class Engine(VoiceEngine):
     def recognise(self, requests: Sequence[Request]) -> list[asyncio.Future[list[Word]]]:
         work, size = self.recogniser.recognise, self.recogniser.batch_size
         return self._scheduler.submit(work, requests, size, self._priority, last_step=True)
+
+    def translator(self, target: str) -> Chat | Translator:
+        """The endpoint if there is one, or else the first Whisper that can translate."""
+        if self.chat:
+            return self.chat
+        if target != "en":
+            raise UsageError(
+                f"Whisper translates only into English; for {target}, name a chat endpoint with "
+                "--translate-url and --translate-model"
+            )
+        if isinstance(self.recogniser, Translator) and self.recogniser.translates:
+            return self.recogniser
+        if not (model := self._whisper(self._language_model_name)).translates:
+            raise UsageError(f"{model.name} cannot translate; add --language-model small")
+        return model
+
+    async def translate(self, speech: Request, text: str, target: str) -> str:
+        """A sentence, from its speech or from its text."""
+        if isinstance(model := self.translator(target), Chat):
+            return await model.translate(text, speech.language, target)
+        if speech.language not in model.languages:  # Cantonese, before large-v3
+            speech = replace(speech, language="zh")
+        return (await self.run(model.translate, [speech], model.batch_size))[0]
 
     def _recogniser(self, name: str) -> Recogniser:
         folder, backend = model_folder(name), self._backend

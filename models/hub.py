@@ -15,6 +15,7 @@ SIZES = (
     "large-v3-turbo",
 )
 ALIASES = {"auto": DEFAULT_MODEL, "turbo": "large-v3-turbo", "large": "large-v3"}
+ANSWER_S = 5
 # In order of preference; a repository often holds the same weights in several formats.
 WEIGHTS = ("model.safetensors", "model-*.safetensors", "model.bin", "pytorch_model.bin")
 
@@ -66,11 +67,13 @@ def model_folder(name: str) -> Path:
 
 def hub_file(repository: str, name: str) -> Path:
     """Once the file is cached, this does not touch the network."""
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     with suppress(OSError, ValueError):
         return Path(hf_hub_download(repository, name, local_files_only=True))
     try:
+        # A download keeps trying for half a minute, which each run without a network would wait.
+        get_hf_file_metadata(hf_hub_url(repository, name), timeout=ANSWER_S)
         return Path(hf_hub_download(repository, name))
     except Exception as error:  # as above
         raise ModelError(_failure(repository, error.__cause__ or error)) from error

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from switchscribe.core.audio import FRAME, WINDOW, Floats, Samples
 from switchscribe.core.segments import Word
@@ -60,3 +60,15 @@ class Identified:
 
 class LanguageModel(Recogniser, Protocol):
     def identify(self, requests: Sequence[Slices]) -> list[Identified]: ...
+
+
+@runtime_checkable
+class Translator(Protocol):
+    name: str
+    languages: Sequence[str]
+    batch_size: int
+    translates: bool
+
+    def translate(self, requests: Sequence[Request]) -> list[str]:
+        """What each request says, in English; nothing where it is too unsure."""
+        ...

@@ -5,20 +5,21 @@ import inspect
 import math
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from traceback import extract_tb
 from typing import Any
 
 import numpy as np
 
-from switchscribe.core.audio import Block, to_samples
+from switchscribe.core.audio import WINDOW, Block, to_samples
 from switchscribe.core.errors import UsageError, first_line
 from switchscribe.core.languages import language_code
 from switchscribe.core.segments import Segment
 from switchscribe.models.engine import Engine
 from switchscribe.segmenters.oracle import OracleSegmenter
+from switchscribe.segmenters.outside import blaming
 from switchscribe.segmenters.protocol import Cuts, Segmenter
 
 OFFERED = ("speech", "languages")  # to a function that has parameters of these names
+FAR_PAST = 50  # times the recording's length
 
 
 @dataclass(frozen=True)
@@ -53,11 +54,15 @@ class FunctionSegmenter(Segmenter):
         offers = np.concatenate([block.speech for block in blocks]), list(languages)
         wanted = inspect.signature(self.function).parameters
         given = {name: offer for name, offer in zip(OFFERED, offers, strict=True) if name in wanted}
-        try:
+        with blaming(self.name):
             results = list(self.function(audio, **given, **self.settings))
-        except Exception as error:
-            raise UsageError(f"{self.name} failed: {describe_fault(error)}") from error
-        return [segment for segment in map(self._segment, results) if segment.length]
+        segments = [segment for segment in map(self._segment, results) if segment.length]
+        if any(own.end_sample > FAR_PAST * max(len(audio), WINDOW) for own in segments):
+            raise UsageError(
+                f"{self.name} gave times far past the recording's end; check that they are in "
+                "seconds, and not in samples"
+            )
+        return segments
 
     def _segment(self, result: Any) -> Segment:
         try:
@@ -67,15 +72,8 @@ class FunctionSegmenter(Segmenter):
                 raise ValueError("the times are out of order")
             code = None if language is None else language_code(str(language))
             return Segment(to_samples(max(float(start), 0)), to_samples(max(float(end), 0)), code)
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, OverflowError) as error:
             raise UsageError(
                 f"{self.name} gave {result!r:.80}; expected (start, end) in seconds, "
                 f"or (start, end, language): {first_line(error)}"
             ) from error
-
-
-def describe_fault(error: Exception) -> str:
-    """A fault in a user's code, with its line."""
-    frames = [frame for frame in extract_tb(error.__traceback__)[1:] if frame.filename[0] != "<"]
-    place = f" ({frames[0].filename}, line {frames[0].lineno})" if frames else ""
-    return f"{type(error).__name__}: {first_line(error)}{place}"

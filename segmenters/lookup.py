@@ -16,9 +16,10 @@ from typing import Any, cast
 from switchscribe.core.errors import InputError, UsageError
 from switchscribe.core.segments import Segment
 from switchscribe.segmenters.fixed import FixedSegmenter
-from switchscribe.segmenters.function import OFFERED, FunctionSegmenter, describe_fault
+from switchscribe.segmenters.function import OFFERED, FunctionSegmenter
 from switchscribe.segmenters.language import LanguageSegmenter
 from switchscribe.segmenters.oracle import OracleSegmenter
+from switchscribe.segmenters.outside import Outside, blaming, describe_fault
 from switchscribe.segmenters.pause import PauseSegmenter
 from switchscribe.segmenters.protocol import Segmenter
 from switchscribe.segmenters.pyannote import PyannoteSegmenter
@@ -53,14 +54,16 @@ def segmenter_of(choice: Choice, reference: Sequence[Segment] = ()) -> Segmenter
     )
     if isinstance(found, Segmenter):
         _converted(name, typed, [])
-        return found
+        return Outside(name, found)
     if not callable(found):
         raise UsageError(f"{name} is neither a function nor a switchscribe.Segmenter")
     parameters = list(inspect.signature(found).parameters.values())
     if isinstance(found, type) and issubclass(found, Segmenter):
         make: Callable[..., Segmenter] = found
         leading = [reference] if found is OracleSegmenter else []
-        return make(*leading, **_converted(name, typed, parameters))
+        with blaming(name):
+            made = make(*leading, **_converted(name, typed, parameters))
+        return made if found in BUILT_IN.values() else Outside(name, made)
     own = [parameter for parameter in parameters[1:] if parameter.name not in OFFERED]
     return FunctionSegmenter(name, cast(Callable[..., Any], found), _converted(name, typed, own))
 
@@ -128,7 +131,7 @@ def _converted(
 
 def _value(name: str, parameter: inspect.Parameter, text: str) -> Any:
     """In the parameter's type. Without one, what looks like a number or a truth value is one."""
-    from pydantic import TypeAdapter, ValidationError
+    from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
     if parameter.annotation is parameter.empty or isinstance(parameter.annotation, str):
         for kind in () if isinstance(parameter.default, str) else (int, float, bool):
@@ -137,6 +140,8 @@ def _value(name: str, parameter: inspect.Parameter, text: str) -> Any:
         return text
     try:
         return TypeAdapter(parameter.annotation).validate_python(text)
+    except PydanticUserError:
+        raise UsageError(f"{name}'s {parameter.name} has a type that cannot be typed in") from None
     except ValidationError as error:
         expected = error.errors()[0]["msg"].removeprefix("Input ").partition(", unable")[0]
         raise UsageError(f"{name}'s {parameter.name} is '{text}', and {expected}") from None

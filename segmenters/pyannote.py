@@ -1,9 +1,12 @@
 """Speakers' turns from pyannote, cut and merged as WhisperX does."""
 
-from collections.abc import AsyncIterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from switchscribe.core.audio import Block, Floats, to_frames
 from switchscribe.core.errors import UsageError
@@ -11,16 +14,18 @@ from switchscribe.core.extras import require
 from switchscribe.core.segments import Segment
 from switchscribe.models.engine import Engine
 from switchscribe.segmenters.buffering import Buffered
-from switchscribe.segmenters.horizons import horizons, segment_in
+from switchscribe.segmenters.horizons import frames_of, horizons, segment_in
 from switchscribe.segmenters.protocol import LONGEST_S, Cuts, Segmenter, check_range
 from switchscribe.segmenters.tracks import track_activity
-from switchscribe.segmenters.whisperx import Merge, cut, merge, turns_of
+from switchscribe.segmenters.whisperx import Merge, Turn, cut, merge, turns_of
 
 if TYPE_CHECKING:
     from switchscribe.models.activity import ActivityModel
     from switchscribe.models.pyannote import Checkpoint, Pipeline
 
 BATCH = 8
+OFFSET = 0.363  # WhisperX's value; below the onset so that a dip does not end a turn
+SLIVER = to_frames(0.3)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +33,7 @@ class PyannoteSegmenter(Segmenter):
     max: float = LONGEST_S
     merge: Merge = "any"
     onset: float = 0.5
-    offset: float = 0.363  # WhisperX's value; below the onset so that a dip does not end a turn
+    offset: float | None = None
     checkpoint: str | None = None
     pipeline: str | None = None
     wait: float = 1.0
@@ -36,7 +41,7 @@ class PyannoteSegmenter(Segmenter):
     def __post_init__(self) -> None:
         check_range("max", self.max, 1, LONGEST_S)
         check_range("onset", self.onset, 0, 1)
-        check_range("offset", self.offset, 0, self.onset)
+        check_range("offset", self.offset or 0, 0, self.onset)
         check_range("wait", self.wait, 0.1, LONGEST_S)
         if self.checkpoint and self.pipeline:
             raise UsageError("give the pyannote segmenter a checkpoint or a pipeline, not both")
@@ -70,11 +75,12 @@ class PyannoteSegmenter(Segmenter):
         activity = await self._activity(block, engine)
         # A pipeline's turns have no scores, so the voice detector's tell where to cut them.
         scores = block.speech if self.pipeline else activity.max(1)
-        turns = cut(turns_of(activity, self.onset, self.offset), scores, longest)
-        return [
-            replace(segment_in(block, start, end), speaker=None if own is None else str(own))
-            for start, end, own in merge(turns, longest, self.merge)
-        ]
+        offset = min(OFFSET, self.onset) if self.offset is None else self.offset
+        turns = turns_of(activity, self.onset, offset)
+        if block.turns and self.merge != "any" and not self.pipeline:
+            turns = _by_label(turns, block)
+        merged = merge(cut(turns, scores, longest), longest, self.merge)
+        return [segment_in(block, start, end) for start, end, _ in merged]
 
     async def _activity(self, block: Block, engine: Engine) -> Floats:
         model = self._model(engine)
@@ -91,3 +97,17 @@ class PyannoteSegmenter(Segmenter):
         if self.pipeline:
             return engine.load(Pipeline, self.pipeline, engine.device)
         return engine.load(Checkpoint, self.checkpoint, engine.device)
+
+
+def _by_label(turns: Iterable[Turn], block: Block) -> Iterator[Turn]:
+    """One track can be several people, whom only the speaker labels tell apart."""
+    labels = list(dict.fromkeys(own.speaker for own in block.turns))
+    speaking = np.zeros((len(block.speech), len(labels)), np.float32)
+    for own in block.turns:
+        speaking[frames_of(own, block), labels.index(own.speaker)] = 1
+    changes = [own.start for own in turns_of(speaking, 0.5, 0.5)]
+    for start, end, track in turns:
+        edges = [start, *(at for at in changes if start + SLIVER < at < end - SLIVER), end]
+        for first, last in pairwise(edges):
+            shares = speaking[first:last].sum(0)
+            yield Turn(first, last, int(shares.argmax()) if shares.any() else -1 - (track or 0))

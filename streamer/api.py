@@ -38,6 +38,9 @@ def transcribe(
     speakers: str | int = "auto",
     speaker_model: str | os.PathLike[str] | None = None,
     data: str | os.PathLike[str] | None = None,
+    translate: str | None = None,
+    translate_url: str | None = None,
+    translate_model: str | None = None,
 ) -> Transcript:
     """Transcribe a path or a binary file. The options are those of `switchscribe transcribe`.
 
@@ -45,7 +48,8 @@ def transcribe(
     transcript of its intact part, with `damage` set. Every other fault is a `SwitchscribeError`.
     """
     labelling = Labelling.asked(speakers, _path(data), speaker_model)
-    settings = Settings(Languages.parse(languages), segmenter, _path(segments), labelling)
+    allowed = Languages.parse(languages).into(translate)
+    settings = Settings(allowed, segmenter, _path(segments), labelling)
     with AudioFile(audio) as file:
         cutter = settings.segmenter_for(file.name)
         engine = _recent_engine(
@@ -55,6 +59,8 @@ def transcribe(
             device=device,
             precision=precision,
             speaker_model=_path(speaker_model),
+            translate_url=translate_url,
+            translate_model=translate_model,
         )
         settings.prepare(engine)
         return run_blocking(transcribe_file(file, engine, cutter, settings.languages, labelling))

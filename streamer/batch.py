@@ -2,17 +2,20 @@
 
 import asyncio
 import math
+import os
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from switchscribe.core.audio import SAMPLE_RATE, WINDOW
 from switchscribe.core.errors import SwitchscribeError, first_line
 from switchscribe.devices.file import AudioFile
 from switchscribe.disk import write_atomically
+from switchscribe.editing.saved import SavedRecord
 from switchscribe.files import transcribe_file
 from switchscribe.formats import render
-from switchscribe.jobs import STANDARD_INPUT, Job
+from switchscribe.jobs import EDITS, STANDARD_INPUT, Job
 from switchscribe.models.engine import Engine
 from switchscribe.segmenters.protocol import Segmenter
 from switchscribe.settings import Settings
@@ -100,9 +103,9 @@ class Batch:
                     settings.labelling,
                     on_progress,
                 )
-            self._deliver(job, transcript)
+            notes = self._deliver(job, transcript)
             damage = transcript.damage and f"{audio.name} is {transcript.damage}"
-            self.outcomes.append(Outcome(job, damage, transcript.doubts))
+            self.outcomes.append(Outcome(job, damage, [*transcript.doubts, *notes]))
         except SwitchscribeError as error:
             self.outcomes.append(Outcome(job, str(error)))
         except Exception as error:  # not even a fault of ours may stop the other files
@@ -110,9 +113,16 @@ class Batch:
             self.outcomes.append(Outcome(job, f"could not transcribe {job.source} ({cause})"))
         on_progress(seconds)
 
-    def _deliver(self, job: Job, transcript: Transcript) -> None:
+    def _deliver(self, job: Job, transcript: Transcript) -> list[str]:
+        """Gives what the user should know."""
+        if job.json and job.source.is_file():
+            way = os.path.relpath(job.source.resolve(), job.json.parent.resolve())
+            transcript = replace(transcript, recording=Path(way).as_posix())
+        if job.json and os.path.exists(job.json.with_suffix(EDITS)):
+            return SavedRecord(job.json).renew(transcript, job.outputs, job.overwrite)
         for format, path in job.outputs.items():
             if path is None:
-                self.printable += render(transcript, format)
+                self.printable += str(render(transcript, format))
             else:
                 write_atomically(path, render(transcript, format))
+        return []

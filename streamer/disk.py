@@ -2,9 +2,11 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from filelock import FileLock, Timeout
 from platformdirs import user_data_path
@@ -12,6 +14,7 @@ from platformdirs import user_data_path
 from switchscribe.core.errors import BusyError, OutputError, first_line
 
 PRIVATE_FILE, PRIVATE_FOLDER = 0o600, 0o700
+GUARD_S = 20
 
 
 def default_data() -> Path:
@@ -26,13 +29,26 @@ def writing(path: Path) -> Iterator[None]:
         raise OutputError(f"cannot write {path}: {first_line(error)}") from error
 
 
-def write_atomically(path: Path, text: str, mode: int = 0o666) -> None:
+def as_bytes(content: str | bytes) -> bytes:
+    return content.encode("utf-8", "replace") if isinstance(content, str) else content
+
+
+def write_atomically(path: Path, content: str | bytes, mode: int = 0o666) -> None:
+    with replacing(path, mode) as file:
+        file.write(as_bytes(content))
+
+
+@contextmanager
+def replacing(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
+    """What is written takes the path's place, and its permissions, unless there is an error."""
     draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-                file.write(text.encode("utf-8", "replace"))
+            with open(draft, "x+b", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+                with suppress(OSError):
+                    shutil.copymode(path, draft)
+                yield file
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(path)
@@ -75,6 +91,21 @@ def write_at(descriptor: int, data: bytes, offset: int) -> None:
     except OSError:
         os.ftruncate(descriptor, offset)
         raise
+
+
+@contextmanager
+def guarded(folder: Path, mode: int = PRIVATE_FILE) -> Iterator[None]:
+    """For reading something in it, changing that, and writing it back. It waits for its turn."""
+    lock = FileLock(folder / ".guard", timeout=GUARD_S, mode=mode)
+    with writing(folder):
+        try:
+            lock.acquire(poll_interval=0.005)
+        except Timeout as error:
+            raise BusyError(f"{folder.name} is being changed; try later") from error
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from switchscribe.core.segments import Gap, Segment
+from switchscribe.core.segments import Gap, Segment, Translation
 
 
 @dataclass(frozen=True)
@@ -40,4 +40,4 @@ class Done:
     end_sample: int
 
 
-Event = Final | Partial | Gap | Settled | Progress | Done
+Event = Final | Partial | Translation | Gap | Settled | Progress | Done

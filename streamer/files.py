@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from switchscribe.core.audio import Block, to_seconds
 from switchscribe.core.languages import Languages
-from switchscribe.core.segments import Gap, Segment
+from switchscribe.core.segments import Gap, Segment, Translation
 from switchscribe.devices.file import AudioFile
 from switchscribe.events import Done, Final, Progress
 from switchscribe.models.engine import Engine
@@ -30,6 +30,7 @@ async def transcribe_file(
 ) -> Transcript:
     segments: list[Segment] = []
     gaps: list[Gap] = []
+    translations: list[Translation] = []
     duration = 0.0
     blocks = read_blocks(audio.blocks())
     speakers = await in_thread(labelling.start, engine)
@@ -40,6 +41,8 @@ async def transcribe_file(
                 segments.append(segment)
             case Gap():
                 gaps.append(event)
+            case Translation():
+                translations.append(event)
             case Progress(sample):
                 on_progress(to_seconds(sample))
             case Done(end_sample):
@@ -53,6 +56,7 @@ async def transcribe_file(
         asked_languages=languages.codes,
         damage=audio.damage,
         audio_tracks=audio.audio_tracks,
+        translations=tuple(translations),
     )
     cast = speakers.cast
     return await in_thread(with_speakers, transcript, cast.turns) if cast else transcript

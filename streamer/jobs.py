@@ -2,15 +2,18 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
 
 from switchscribe.core.errors import InputError, OutputError, UsageError, first_line
-from switchscribe.formats import suffix
+from switchscribe.formats import check_printable, suffix
 
 STANDARD_INPUT = Path("-")
+EDITS = ".edits"  # the suffix of the folder beside a transcript that holds its corrections
+HEAD_BYTES = 8192
 # What counts as a recording inside a folder. A file that is named directly may have any suffix.
 MEDIA = frozenset(
     """3gp aac ac3 aif aifc aiff amr ape asf au avi caf eac3 flac flv m2ts m4a m4b m4v mka mkv mov
@@ -24,6 +27,8 @@ class Job:
     source: Path
     outputs: Mapping[str, Path | None]  # by format, those still to write; None is standard output
     outdated: bool = False  # an output that is kept is older than the recording
+    json: Path | None = None  # where its JSON is or would be, which is what the editor opens
+    overwrite: bool = False
 
 
 def plan(
@@ -32,12 +37,16 @@ def plan(
     folder: Path | None,
     overwrite: bool,
     protected: Sequence[Path] = (),
+    transcripts: bool = False,
 ) -> list[Job]:
-    """A job for each recording. No output is a recording, another's output, or in `protected`."""
-    found = list({source.absolute(): (source, place) for source, place in _find(inputs)}.values())
+    """A job for each recording. No output is a recording, another's output, or in `protected`.
+
+    With `transcripts`, the inputs are those.
+    """
+    places = _find(inputs, transcripts)
+    found = list({source.absolute(): (source, place) for source, place in places}.values())
     if folder is None:
-        if len(found) > 1 or len(formats) > 1:
-            raise UsageError("more than one file or format needs a folder to write to; add -o DIR")
+        check_printable(formats, len(found))
         return [Job(found[0][0], {formats[0]: None})]
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"-o needs a folder, and {folder} is a file")
@@ -59,7 +68,8 @@ def plan(
             raise UsageError(f"{folder} holds a transcript of standard input; add --overwrite")
         kept = [path for path in outputs.values() if os.path.exists(path) and not overwrite]
         wanted = {format: path for format, path in outputs.items() if path not in kept}
-        jobs.append(Job(source, wanted, any(_is_newer(source, path) for path in kept)))
+        outdated = any(_is_newer(source, path) for path in kept)
+        jobs.append(Job(source, wanted, outdated, folder / f"{stem}.json", overwrite))
     return jobs
 
 
@@ -71,21 +81,31 @@ def _identity(path: Path) -> str:
     return os.path.realpath(path).casefold()  # many disks ignore case
 
 
-def _find(inputs: Sequence[Path]) -> Iterator[tuple[Path, Path]]:
+def _find(inputs: Sequence[Path], transcripts: bool) -> Iterator[tuple[Path, Path]]:
     """Each recording, and its place under the output folder."""
     for given in inputs:
         if not os.path.isdir(given):
             yield given, Path("stdin" if given == STANDARD_INPUT else given.name)
             continue
-        recordings = sorted(_walk(given))
+        recordings = sorted(transcripts_in(given) if transcripts else _walk(given, MEDIA))
         if not recordings:
-            raise InputError(f"{given} holds no audio or video files")
+            kind = "transcripts in JSON" if transcripts else "audio or video files"
+            raise InputError(f"{given} holds no {kind}")
         # Several folders keep their own names, so that their files stay apart.
         top = Path(given.resolve().name if len(inputs) > 1 else "")
         yield from ((path, top / path.relative_to(given)) for path in recordings)
 
 
-def _walk(folder: Path) -> Iterator[Path]:
+def transcripts_in(folder: Path) -> Iterator[Path]:
+    """Other JSON is passed over: ours begins with an object that names its model."""
+    for path in _walk(folder, {"json"}):
+        with suppress(OSError), path.open("rb") as file:
+            head = file.read(HEAD_BYTES).replace(b"\0", b"")
+            if b'"model"' in head and b'"duration"' in head and b'"secret"' not in head:
+                yield path
+
+
+def _walk(folder: Path, suffixes: Container[str]) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
         raise InputError(f"cannot read {error.filename}: {first_line(error)}")
 
@@ -95,9 +115,9 @@ def _walk(folder: Path) -> Iterator[Path]:
             folders.clear()
             continue
         seen.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        folders[:] = sorted(name for name in folders if name[0] != "." and not name.endswith(EDITS))
         paths = (Path(parent, name) for name in files if not name.startswith("."))
-        yield from (path for path in paths if path.suffix[1:].lower() in MEDIA)
+        yield from (path for path in paths if path.suffix[1:].lower() in suffixes)
 
 
 def _stems(found: Sequence[tuple[Path, Path]]) -> Iterator[tuple[Path, Path]]:

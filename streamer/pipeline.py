@@ -1,6 +1,7 @@
 """The one pipeline, from blocks to events. It does no I/O."""
 
 from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Iterator
+from contextlib import closing
 from dataclasses import replace
 
 from switchscribe.core.audio import Block, to_samples
@@ -16,6 +17,7 @@ from switchscribe.recognition import Recognition
 from switchscribe.segmenters.protocol import Segmenter
 from switchscribe.speakers.diariser import Diariser
 from switchscribe.transcript import joined
+from switchscribe.translating import Translating
 from switchscribe.turns import Turns
 
 LOOKBACK = to_samples(1.5)  # the guards look a little before a word
@@ -47,18 +49,23 @@ async def transcribe_stream(
     done_sample = 0
     heard = hear(blocks, engine, gaps.append)
     heard = _onto(tape, diariser.listen(heard) if diariser else heard)
-    async for cuts in segmenter(heard, engine, languages.codes):
-        recognition = Recognition(tape, engine, languages)
-        async for share in recognition.run(cuts.segments):
-            yield Progress(done_sample + round(share * (cuts.settled_sample - done_sample)))
-        while gaps:
-            yield gaps.pop(0)
-        in_order = sorted(recognition.segments, key=lambda segment: segment.start_sample)
-        for segment in _by_speaker(in_order, diariser):
-            yield Final(turns.number(segment))
-        yield Settled(done_sample := cuts.settled_sample)
-        tape.forget(done_sample - LOOKBACK)
-        yield Progress(done_sample)
+    with closing(Translating(tape, engine, languages.translate)) as translating:
+        async for cuts in segmenter(heard, engine, languages.codes):
+            recognition = Recognition(tape, engine, languages)
+            async for share in recognition.run(cuts.segments):
+                yield Progress(done_sample + round(share * (cuts.settled_sample - done_sample)))
+            while gaps:
+                yield gaps.pop(0)
+            in_order = sorted(recognition.segments, key=lambda segment: segment.start_sample)
+            finals = list(map(turns.number, _by_speaker(in_order, diariser)))
+            translating.add(finals, cuts.settled_sample)
+            for segment in finals:
+                yield Final(segment)
+            for translation in await translating.rest():
+                yield translation
+            yield Settled(done_sample := cuts.settled_sample)
+            tape.forget(done_sample - LOOKBACK)
+            yield Progress(done_sample)
     yield Done(tape.end_sample)
 
 
@@ -77,18 +84,25 @@ async def transcribe_live(
     recognition = LiveRecognition(tape, engine, languages)
     heard = hear(blocks, engine, gaps.append, live=True)
     heard = _onto(tape, diariser.listen_live(heard) if diariser else heard)
-    async for cuts in segmenter(heard, engine, languages.codes):
-        finals, partials = await recognition.step(cuts)
-        while gaps:
-            yield gaps.pop(0)
-        for segment in _by_speaker(finals, diariser):
-            yield Final(turns.number(segment))
-        yield Settled(recognition.settled_sample)
-        nothing = Segment(tape.end_sample, tape.end_sample)
-        partial = _unlabelled(joined(partials)) if partials else nothing
-        yield Partial(turns.preview(diariser.whole(partial) if diariser else partial))
-        tape.forget(recognition.settled_sample - 2 * LOOKBACK)
-        yield Progress(tape.end_sample)
+    with closing(Translating(tape, engine, languages.translate)) as translating:
+        async for cuts in segmenter(heard, engine, languages.codes):
+            finals, partials = await recognition.step(cuts)
+            while gaps:
+                yield gaps.pop(0)
+            finals = list(map(turns.number, _by_speaker(finals, diariser)))
+            translating.add(finals, settled := recognition.settled_sample)
+            for segment in finals:
+                yield Final(segment)
+            for translation in translating.ready():
+                yield translation
+            yield Settled(settled)
+            nothing = Segment(tape.end_sample, tape.end_sample)
+            partial = _unlabelled(joined(partials)) if partials else nothing
+            yield Partial(turns.preview(diariser.whole(partial) if diariser else partial))
+            tape.forget(min(settled - 2 * LOOKBACK, translating.needs_from))
+            yield Progress(tape.end_sample)
+        for translation in await translating.rest():
+            yield translation
     yield Done(tape.end_sample)
 
 

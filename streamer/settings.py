@@ -40,6 +40,10 @@ class Settings:
             engine.identified_languages(self.languages.codes)
         segmenter_of(self._choice).prepare(engine)
         self.labelling.start(engine)
+        if self.languages.translate:
+            engine.translator(self.languages.translate)
+        if engine.chat:
+            engine.chat.check()
 
     @property
     def _choice(self) -> Choice:

@@ -6,7 +6,17 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from switchscribe.core.audio import clock
-from switchscribe.core.segments import UNCLEAR, Gap, Segment, Span, SpeakerTurn, Word, space_between
+from switchscribe.core.segments import (
+    UNCLEAR,
+    UNTRANSLATED,
+    Gap,
+    Segment,
+    Span,
+    SpeakerTurn,
+    Translation,
+    Word,
+    space_between,
+)
 
 UNSURE = 0.6  # a lower mean word probability than this goes with very many errors
 
@@ -22,6 +32,10 @@ class Transcript:
     damage: str | None = None  # what of the recording could not be read
     audio_tracks: int = 1  # in the recording; only one is transcribed
     turns: tuple[SpeakerTurn, ...] = ()  # who spoke when, if speakers are labelled
+    translations: tuple[Translation, ...] = ()  # in order
+    title: str | None = None
+    date: str | None = None  # as 2027-01-31
+    recording: str | None = None  # the way to it from the folder of the transcript's JSON
 
     @property
     def languages(self) -> list[str]:
@@ -45,6 +59,9 @@ class Transcript:
         """The segments of each turn, joined into one."""
         return [joined(list(own)) for _, own in groupby(self.segments, lambda s: s.turn)]
 
+    def without_translations(self) -> "Transcript":
+        return replace(self, translations=())
+
     @property
     def doubts(self) -> list[str]:
         """Reasons why a person should look at this transcript."""
@@ -59,6 +76,8 @@ class Transcript:
                 doubts.append(f"{_extent(own)} seems to be in {language}, which was not allowed")
         if unclear := [word for word in words if word.text == UNCLEAR]:
             doubts.append(f"{_extent(unclear)} is {UNCLEAR}")
+        if lacking := [own for own in self.translations if own.text == UNTRANSLATED]:
+            doubts.append(f"{_extent(lacking)} is {UNTRANSLATED}")
         if (certainty := sum(word.probability for word in words) / len(words)) < UNSURE:
             doubts.append(f"the words are unsure (mean probability {certainty:.2f})")
         return doubts
@@ -73,8 +92,10 @@ def joined(segments: list[Segment]) -> Segment:
     """Segments of one turn, as one."""
     words: list[Word] = []
     for segment in segments:
-        for word in segment.words:
-            if words and word is segment.words[0]:
-                word = replace(word, spaced=space_between(words[-1].text, word.text, word.language))
-            words.append(word)
+        for word in segment.words[:1]:
+            spaced = (
+                space_between(words[-1].text, word.text, word.language) if words else word.spaced
+            )
+            words.append(word if spaced == word.spaced else replace(word, spaced=spaced))
+        words += segment.words[1:]
     return replace(segments[0], end_sample=max(s.end_sample for s in segments), words=tuple(words))

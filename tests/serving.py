@@ -17,6 +17,7 @@ import soundfile
 from websockets.sync.client import connect
 
 from switchscribe.client.address import Address
+from switchscribe.client.link import request
 from switchscribe.core.pcm import to_pcm
 
 TINY = "-m", "tiny", "--language-model", "tiny", "--device", "cpu"
@@ -74,14 +75,32 @@ class Process:
         self.wait()
 
 
-class Server(Process):
+class Answering(Process):
+    def call(self, method, path, token=None, **body):
+        """With the host's token, unless another is given."""
+        address = self.address if token is None else replace(self.address, token=token)
+        data = json.dumps(body).encode() if body else None
+        return json.loads(request(address, method, f"/v1/{path}", data) or "null")
+
+    @property
+    def http(self):
+        return self.address.page().rstrip("/")
+
+
+class Editing(Answering):
+    def __init__(self, *arguments):
+        super().__init__("edit", *arguments)
+        self.page = self.expect("the editor is at").split()[-1]
+        self.address = Address.parse(self.page)
+
+
+class Server(Answering):
     def __init__(self, data, *options, port=0, **others):
         super().__init__("serve", *TINY, "--data", data, "--port", port, *options, **others)
         self.data = data
         pairing = shlex.split(self.expect("switchscribe listen --server"))[-1]
         self.address = replace(Address.parse(pairing), host="127.0.0.1")
         self.url = str(self.address)
-        self.http = self.url.replace("ws", "http", 1)
 
     def socket(self, path="/v1/stream", **options):
         return connect(self.url + path, proxy=None, **options)

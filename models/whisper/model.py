@@ -1,8 +1,10 @@
 """A loaded Whisper, as a recogniser and as a language model."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
+from statistics import fmean
 
 import torch
 from torch import Tensor
@@ -27,6 +29,7 @@ GPU_ENCODER_ROWS = 16
 # In a brief request, a decoder that writes faster than anyone speaks is stopped early.
 SHORTEST_TOKEN = SAMPLE_RATE // 20
 SPARE_TOKENS = 8
+INVENTED = 0.25  # a translation whose tokens are less likely has little to do with what was said
 
 
 class Whisper:
@@ -43,6 +46,9 @@ class Whisper:
         self.setup = f"torch, {kernels.device.type}, {kernels.precision}"
         self.vocabulary = Vocabulary(checkpoint.folder)
         self.languages: Sequence[str] = tuple(self.vocabulary.languages)
+        # Those with a shortened decoder, large-v3-turbo among them, were taught only to transcribe.
+        whole = checkpoint.decoder_layers >= checkpoint.encoder_layers
+        self.translates = whole and self.vocabulary.multilingual
         self._features = Features(checkpoint.mel_bins, kernels.device)
         self._encoder = Encoder(checkpoint, weights, kernels)
         self._decoder = Decoder(checkpoint, weights, kernels)
@@ -61,7 +67,7 @@ class Whisper:
                 vocabulary.spell(request.settled),
                 vocabulary.spell(request.draft),
                 request.goes_on,
-                SPARE_TOKENS + len(request.samples) // SHORTEST_TOKEN if request.brief else None,
+                _most_tokens(request),
             )
             for request in requests
         ]
@@ -70,6 +76,19 @@ class Whisper:
             for decoded, r, opening in zip(
                 self.decode(requests, openings), requests, openings, strict=True
             )
+        ]
+
+    def translate(self, requests: Sequence[Request]) -> list[str]:
+        vocabulary = self.vocabulary
+        openings = [
+            Opening(vocabulary.prompt_to_translate(request.language), most=_most_tokens(request))
+            for request in requests
+        ]
+        return [
+            " ".join(word.text for word in vocabulary.words(own.tokens, "en"))
+            if fmean(own.log_probabilities) >= math.log(INVENTED)
+            else ""
+            for own in self.decode(requests, openings)
         ]
 
     @torch.inference_mode()
@@ -151,3 +170,7 @@ class Whisper:
         free_bytes, _ = torch.cuda.mem_get_info(self.kernels.device)
         rows = min(max(free_bytes // 3 // row_bytes, 1), MOST_GPU_ROWS)
         return 1 << (rows.bit_length() - 1)
+
+
+def _most_tokens(request: Request) -> int | None:
+    return SPARE_TOKENS + len(request.samples) // SHORTEST_TOKEN if request.brief else None

@@ -38,7 +38,7 @@ class Vocabulary:
         self.no_timestamps = special["<|notimestamps|>"]
         self.first_timestamp = self.no_timestamps + 1
         self._previous = special["<|startofprev|>"]
-        self._transcribe = special["<|transcribe|>"]
+        self._transcribe, self._translate = special["<|transcribe|>"], special["<|translate|>"]
         self.multilingual = self.end != ENGLISH_ONLY_END
         codes = CODES if self.multilingual else {"en"}
         self.languages = {c: special[f"<|{c}|>"] for c in sorted(codes) if f"<|{c}|>" in special}
@@ -55,6 +55,9 @@ class Vocabulary:
     def prompt_for(self, request: Request) -> list[int]:
         """Timestamps help a packed window, but a decoder that skips speech does so with one."""
         return self.prompt(request.language, request.prompt, timestamps=not request.brief)
+
+    def prompt_to_translate(self, language: str) -> list[int]:
+        return [self.start, self.languages[language], self._translate, self.no_timestamps]
 
     def spell(self, words: Sequence[Word]) -> list[int]:
         """A word at a time, so that no token spans two."""

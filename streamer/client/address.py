@@ -66,6 +66,9 @@ class Address:
         fragment = urlencode({name: value for name, value in known.items() if value})
         return f"{self}/#{fragment}" if fragment else str(self)
 
+    def page(self, fragment: str = "") -> str:
+        return f"{str(self).replace('ws', 'http', 1)}/{fragment}"
+
     def link(self, path: str) -> str:
         """For others: with the fingerprint, and without our token."""
         return f"{self}{path}" + (f"#fingerprint={self.fingerprint}" if self.fingerprint else "")

@@ -17,7 +17,7 @@ from switchscribe.client.sender import RETRY_S, Sender
 from switchscribe.client.spool import Label, Spool
 from switchscribe.core.errors import BusyError, InputError, SwitchscribeError, first_line
 from switchscribe.core.languages import Languages
-from switchscribe.core.pcm import Chunk, PcmFormat
+from switchscribe.core.pcm import PAUSED, Chunk, Lost, PcmFormat
 from switchscribe.core.speakers import speakers_mode
 from switchscribe.disk import default_data
 from switchscribe.formats.native import read_json
@@ -59,11 +59,14 @@ class Client:
         sample_rate: int = PcmFormat.sample_rate,
         channels: int = 1,
         speakers: str | int | None = None,
+        translate: str | None = None,
+        title: str | None = None,
+        room: str | None = None,
     ) -> AsyncGenerator[Event]:
         """Holds a meeting with this 16-bit PCM, and gives its events.
 
         Audio waits on disk while the server is away. If `audio` fails, what it gave is still
-        transcribed before its error is raised.
+        transcribed before its error is raised. The host can pause the meeting, and end it.
         """
         format = PcmFormat(sample_rate, channels)
         label = Label(
@@ -72,6 +75,9 @@ class Client:
             format.channels,
             _names(languages),
             _mode(speakers),
+            translate,
+            title,
+            room,
         )
         spool = Spool.create(self.outbox, label)
         self._senders.add(sender := Sender(self.address, spool, self._on_notice))
@@ -80,7 +86,7 @@ class Client:
             try:
                 with suppress(TimeoutError):  # so that sample 0 comes with `ready`, if that comes
                     await asyncio.wait_for(sender.tried.wait(), FIRST_ANSWER_S)
-                async for chunk in audio:
+                async for chunk in _muted(audio, format, lambda: sender.paused):
                     spool.append(chunk)
             except SwitchscribeError as error:  # now, since delivering the rest may take long
                 self._on_notice(f"capture has stopped: {error}")
@@ -88,12 +94,18 @@ class Client:
             finally:
                 spool.finish()
 
-        capturing = asyncio.create_task(capture())
+        def stop() -> None:
+            capturing.cancel()
+            spool.finish()
+
+        capturing, sender.on_stop = asyncio.create_task(capture()), stop
         try:
             async with aclosing(sender.events()) as events:
                 async for event in events:
                     yield event
-            await capturing
+            await asyncio.wait([capturing])
+            if not capturing.cancelled():
+                capturing.result()
         finally:
             capturing.cancel()
             self._senders.remove(sender)
@@ -137,10 +149,12 @@ class Client:
         languages: LanguageNames = None,
         *,
         speakers: str | int | None = None,
+        translate: str | None = None,
     ) -> str:
         """Starts a job, and gives the id under which it stands among the meetings."""
         name = Path(file).name.encode(errors="replace")
         choices = {"languages": ",".join(_names(languages)), "speakers": _mode(speakers) or ""}
+        choices |= {} if translate is None else {"translate": translate}
         query = urlencode({"name": name, **choices})
         try:
             body = Path(file).open("rb")  # noqa: SIM115
@@ -177,6 +191,20 @@ class Client:
 
     def delete(self, meeting: str) -> None:
         request(self.address, "DELETE", _path(meeting))
+
+
+async def _muted(
+    audio: AsyncIterable[Chunk], format: PcmFormat, paused: Callable[[], bool]
+) -> AsyncGenerator[Chunk]:
+    """What is said in a pause does not even reach the sender's disk. Only its length goes on."""
+    held = 0
+    async for chunk in audio:
+        held += format.count(chunk) if (muted := paused()) else 0
+        if held >= (format.sample_rate if muted else 1):
+            yield Lost(held, PAUSED)
+            held = 0
+        if not muted:
+            yield chunk
 
 
 def _mode(speakers: str | int | None) -> str | None:

@@ -63,7 +63,9 @@ async def receive(socket: ClientConnection) -> Event:
     return event
 
 
-def request(address: Address, method: str, path: str, body: BinaryIO | None = None) -> bytes:
+def request(
+    address: Address, method: str, path: str, body: BinaryIO | bytes | None = None
+) -> bytes:
     with _translated(address):
         place = address.host, address.port
         connection = (

@@ -15,6 +15,7 @@ from switchscribe.core.errors import BusyError, NotFoundError
 from switchscribe.core.pcm import Lost
 
 RETRY_S = 1.0
+WISHES = "speakers", "translate", "title", "room"
 
 
 class Sender:
@@ -23,7 +24,8 @@ class Sender:
         self._seq = 0
         self._trouble: str | None = None
         self.tried = asyncio.Event()  # the server has answered, or could not be reached
-        self.connected = self.delivered = False
+        self.connected = self.delivered = self.paused = False
+        self.on_stop: Callable[[], object] = lambda: None  # the host has ended the meeting
 
     async def events(self) -> AsyncGenerator[Event]:
         """Each with a `seq` comes once. Ends when the server has all, and has said `done`."""
@@ -50,7 +52,7 @@ class Sender:
         spool, label = self._spool, self._spool.label
         start: Event = {"type": "start", "sample_rate": label.sample_rate}
         start |= {"channels": label.channels, "languages": label.languages}
-        start |= {"speakers": label.speakers} if label.speakers else {}
+        start |= {key: own for key in WISHES if (own := getattr(label, key)) is not None}
         if label.meeting:
             start |= {"meeting": label.meeting, "secret": label.secret, "after": self._seq}
         async with open_socket(self._address, "/v1/stream") as socket:
@@ -71,6 +73,7 @@ class Sender:
                 sending.cancel()
                 with suppress(asyncio.CancelledError):
                     await sending
+        self._note(event)
         self._close_meeting("the server ended this meeting while the sender was away")
         yield event
 
@@ -96,6 +99,10 @@ class Sender:
 
     def _note(self, event: Event) -> None:
         self._seq = event.get("seq", self._seq)
+        if event.get("stopped") or event.get("state") == "stopped":
+            self.on_stop()
+        elif "state" in event:
+            self.paused = event["state"] == "paused"
         if event["type"] in ("ready", "ack"):
             self._spool.release(self._spool.label.origin + event["samples"])
         if event["type"] == "ack" and self._trouble:
@@ -108,5 +115,5 @@ class Sender:
         self.delivered = spool.complete and spool.stored >= spool.frames
         if not self.delivered:
             self._on_notice(f"{reason}; the rest goes into a new one")
-            spool.relabel(meeting=None, secret=None, origin=spool.stored)
+            spool.relabel(meeting=None, secret=None, room=None, origin=spool.stored)
             self._seq = 0

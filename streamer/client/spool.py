@@ -39,6 +39,9 @@ class Label:
     channels: int
     languages: list[str]
     speakers: str | None = None
+    translate: str | None = None
+    title: str | None = None
+    room: str | None = None
     meeting: str | None = None
     secret: str | None = None
     origin: int = 0  # the frame of the spool at which the meeting begins

@@ -1,22 +1,30 @@
 """Transcripts as text, and segments from text."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from switchscribe.core.errors import UsageError
+from switchscribe.formats.markdown import write_markdown
 from switchscribe.formats.native import write_json
 from switchscribe.formats.plain import write_txt
 from switchscribe.formats.rttm import write_rttm
 from switchscribe.formats.seglst import write_seglst
 from switchscribe.formats.subtitles import write_srt, write_vtt
+from switchscribe.formats.table import write_csv
+from switchscribe.formats.web import write_html
+from switchscribe.formats.word import write_docx
 from switchscribe.transcript import Transcript
 
-WRITERS: dict[str, Callable[[Transcript], str]] = {
+WRITERS: dict[str, Callable[[Transcript], str | bytes]] = {
     "txt": write_txt,
     "json": write_json,
     "srt": write_srt,
     "vtt": write_vtt,
     "seglst": write_seglst,
     "rttm": write_rttm,
+    "md": write_markdown,
+    "html": write_html,
+    "docx": write_docx,
+    "csv": write_csv,
 }
 
 
@@ -33,6 +41,14 @@ def suffix(format: str) -> str:
     return ".seglst.json" if format == "seglst" else f".{format}"  # meeteval wants .json last
 
 
-def render(transcript: Transcript, format: str) -> str:
-    """The transcript as txt, json, srt, vtt, seglst or rttm."""
+def check_printable(formats: Sequence[str], recordings: int = 1) -> None:
+    """For a command that has been given no folder."""
+    if recordings > 1 or len(formats) > 1:
+        raise UsageError("more than one file or format needs a folder to write to; add -o DIR")
+    if "docx" in formats:
+        raise UsageError("docx is no text, so it needs a folder to write to; add -o DIR")
+
+
+def render(transcript: Transcript, format: str) -> str | bytes:
+    """The transcript in one of the formats. Only docx gives bytes."""
     return WRITERS[parse_formats(format)[0]](transcript)

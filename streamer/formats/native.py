@@ -1,42 +1,70 @@
 """Our own JSON, which holds all that a transcript does."""
 
 import json
+from pathlib import Path
 from typing import Any
 
 from switchscribe.core.audio import to_samples
+from switchscribe.core.errors import InputError, first_line
 from switchscribe.core.languages import UNSPACED
-from switchscribe.core.segments import Gap, Segment, SpeakerTurn, Word
+from switchscribe.core.segments import Gap, Segment, Span, SpeakerTurn, Translation, Word
 from switchscribe.transcript import Transcript
 
 VERSION = 1
+OPTIONAL = "title", "date", "recording", "damage"
 
 
 def write_json(transcript: Transcript) -> str:
+    optional = {name: value for name in OPTIONAL if (value := getattr(transcript, name))}
     document = {
         "version": VERSION,
+        **optional,
         "model": transcript.model,
         "duration": transcript.duration,
         "languages": transcript.languages,
         "segments": [segment_fields(segment) for segment in transcript.segments],
         "turns": [turn_fields(turn) for turn in transcript.turns],
         "gaps": [gap_fields(gap) for gap in transcript.gaps],
-        **({"damage": transcript.damage} if transcript.damage else {}),
+        "translations": [translation_fields(own) for own in transcript.translations],
     }
     return json.dumps(document, ensure_ascii=False, indent=1) + "\n"
 
 
 def read_json(stored: bytes, name: str) -> Transcript:
     document = json.loads(stored)
+    if not isinstance(document, dict) or "version" not in document:
+        raise ValueError("it is no transcript that -f json wrote")
+    if document["version"] > VERSION:
+        raise ValueError("a later switchscribe wrote it; upgrade to that")
     return Transcript(
         name,
         document["model"],
-        document["duration"],
+        float(document["duration"]),
         tuple(map(read_segment, document["segments"])),
         tuple(map(read_gap, document["gaps"])),
-        tuple(document["languages"]),
-        document.get("damage"),
+        tuple(map(str, document["languages"])),
         turns=tuple(map(read_turn, document["turns"])),
+        translations=tuple(map(read_translation, document.get("translations", ()))),
+        **{name: document[name] for name in OPTIONAL if isinstance(document.get(name), str)},
     )
+
+
+def read_file(path: Path, name: str) -> Transcript:
+    try:
+        return read_json(path.read_bytes(), name)
+    except KeyError as error:
+        raise InputError(f"cannot read {path}: it lacks the field {error}") from error
+    except (OSError, ValueError, TypeError, OverflowError, RecursionError) as error:
+        raise InputError(f"cannot read {path}: {first_line(error)}") from error
+
+
+def read_translation(fields: dict[str, Any]) -> Translation:
+    return Translation(*_span(fields), str(fields["language"]), str(fields["text"]))
+
+
+def read_word(fields: dict[str, Any], spaced: bool) -> Word:
+    language, probability = str(fields["language"]), float(fields["probability"])
+    return Word(*_span(fields), fields["text"], language, probability, spaced)
 
 
 def read_gap(fields: dict[str, Any]) -> Gap:
@@ -52,9 +80,14 @@ def read_segment(fields: dict[str, Any]) -> Segment:
     words, rest = [], " " * (fields["language"] not in UNSPACED) + fields["text"]
     for word in fields["words"]:
         spaced = rest.startswith(" ")
+        if not rest.startswith(word["text"], spaced):
+            break
         rest = rest[spaced + len(word["text"]) :]
-        words.append(
-            Word(*_span(word), word["text"], word["language"], word["probability"], spaced)
+        words.append(read_word(word, spaced))
+    if rest.strip() or len(words) < len(fields["words"]):
+        raise ValueError(
+            f"the text and the words of segment {fields['id']} differ; "
+            "change both alike, or correct it with switchscribe edit"
         )
     return Segment(
         *_span(fields),
@@ -67,8 +100,12 @@ def read_segment(fields: dict[str, Any]) -> Segment:
     )
 
 
+def read_span(fields: dict[str, Any]) -> Span:
+    return Span(*_span(fields))
+
+
 def _span(fields: dict[str, Any]) -> tuple[int, int]:
-    return to_samples(fields["start"]), to_samples(fields["end"])
+    return to_samples(float(fields["start"])), to_samples(float(fields["end"]))
 
 
 def gap_fields(gap: Gap) -> dict[str, Any]:
@@ -90,14 +127,19 @@ def segment_fields(segment: Segment) -> dict[str, Any]:
         "language": segment.language,
         **({"suspected_language": suspected} if suspected else {}),
         "text": segment.text,
-        "words": [
-            {
-                "start": word.start,
-                "end": word.end,
-                "text": word.text,
-                "language": word.language,
-                "probability": round(word.probability, 3),
-            }
-            for word in segment.words
-        ],
+        "words": [word_fields(word) for word in segment.words],
     }
+
+
+def word_fields(word: Word) -> dict[str, Any]:
+    return {
+        "start": word.start,
+        "end": word.end,
+        "text": word.text,
+        "language": word.language,
+        "probability": round(word.probability, 3),
+    }
+
+
+def translation_fields(own: Translation) -> dict[str, Any]:
+    return {"start": own.start, "end": own.end, "language": own.language, "text": own.text}

@@ -1,17 +1,32 @@
 """For reading: a turn to a line."""
 
 from switchscribe.core.audio import clock
+from switchscribe.formats.paragraphs import paragraphs
 from switchscribe.transcript import Transcript
+
+INDENT = "    "
 
 
 def write_txt(transcript: Transcript) -> str:
     lines = []
-    for turn in transcript.by_turn():
+    for paragraph in paragraphs(transcript):
+        turn = paragraph.turn
         who = heading(turn.speaker, turn.language, turn.suspected_language)
-        lines.append(f"[{clock(turn.start)} - {clock(turn.end)}] {who}: {turn.text}\n")
+        lead = f"[{clock(turn.start)} - {clock(turn.end)}] {who}: "
+        for passage in paragraph.passages:
+            lines.append(f"{lead}{passage.text}\n")
+            if passage.translation:
+                lines.append(
+                    translation_line(passage.translation.language, passage.translation.text)
+                )
+            lead = INDENT
     if transcript.damage:
         lines.append(f"[the recording is {transcript.damage}]\n")
     return "".join(lines)
+
+
+def translation_line(language: str, text: str) -> str:
+    return f"{INDENT}→ {language}: {text}\n"
 
 
 def heading(speaker: str | None, language: str | None, suspected: str | None) -> str:

@@ -1,20 +1,29 @@
 """SRT and WebVTT, in cues that can be read in the time that they show."""
 
 import html
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from switchscribe.core.audio import to_samples
-from switchscribe.core.segments import SENTENCE_ENDS, Span, Word, join_words
+from switchscribe.core.languages import UNSPACED
+from switchscribe.core.segments import (
+    CLAUSE_ENDS,
+    SENTENCE_ENDS,
+    Span,
+    Translation,
+    Word,
+    join_words,
+)
+from switchscribe.formats.paragraphs import paragraphs
 from switchscribe.transcript import Transcript
 
 LINE = 42  # columns, of which a Chinese or Japanese character takes two
 LONGEST = to_samples(7)
 SHORTEST = to_samples(1)  # a cue stays this long, unless the next one is due
 PAUSE = to_samples(1)
-CLAUSE_ENDS = tuple(",;:，；：、")
 
 
 @dataclass(frozen=True)
@@ -55,19 +64,41 @@ def cues(transcript: Transcript, naming: bool = False) -> list[Cue]:
     """With `naming`, the text says who speaks whenever that changes."""
     spoken, last = [], None
     naming &= len(transcript.speakers) > 1
-    for turn in transcript.by_turn():
-        words = list(turn.words)
-        if naming and words and last != (last := turn.speaker):
-            words[0] = replace(words[0], text=f"{turn.speaker}: {words[0].text}")
-        for group in _groups(words):
-            span = group[0].start_sample, group[-1].end_sample
-            spoken.append(Cue(*span, _lines(group), turn.speaker))
+    for paragraph in paragraphs(transcript):
+        speaker = paragraph.turn.speaker
+        for passage in paragraph.passages:
+            words = list(passage.words)
+            if naming and last != (last := speaker):
+                words[0] = replace(words[0], text=f"{speaker}: {words[0].text}")
+            groups = list(_groups(words))
+            for group, below in zip(groups, _shares(passage.translation, groups), strict=True):
+                span = group[0].start_sample, group[-1].end_sample
+                spoken.append(Cue(*span, _lines(group) + below, speaker))
     spoken.sort(key=lambda cue: cue.start_sample)
     limits = [cue.start_sample for cue in spoken[1:]] + [to_samples(transcript.duration)]
     return [
         replace(cue, end_sample=max(cue.end_sample, min(cue.start_sample + SHORTEST, limit)))
         for cue, limit in zip(spoken, limits, strict=False)
     ]
+
+
+def _shares(
+    translation: Translation | None, groups: Sequence[Sequence[Word]]
+) -> Iterator[tuple[str, ...]]:
+    """The lines under each cue of a sentence: as much of its translation as the cue has of it."""
+    text, language = (translation.text, translation.language) if translation else ("", "")
+    pattern = r"\s*[!-~]*[^\s!-~]?[^\w\s]*" if language[:2] in UNSPACED else r"\s*\S+"
+    words = [
+        Word(0, 0, part.lstrip(), language, 1, part[0].isspace())
+        for part in re.findall(pattern, text)
+        if part
+    ]
+    reached = list(accumulate(map(_width, groups), initial=0))
+    for first, last in pairwise(round(len(words) * own / reached[-1]) for own in reached):
+        if share := words[first:last]:
+            yield _lines([replace(share[0], text=f"→ {share[0].text}"), *share[1:]])
+        else:
+            yield ()
 
 
 def _groups(words: Sequence[Word]) -> Iterator[Sequence[Word]]:

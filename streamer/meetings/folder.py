@@ -18,11 +18,13 @@ from switchscribe.core.pcm import PcmFormat
 from switchscribe.disk import (
     PRIVATE_FILE,
     claimed,
+    guarded,
     private_folder,
     sync_folder,
     write_atomically,
     writing,
 )
+from switchscribe.editing.corrections import CHECKED
 
 VERSION = 1
 ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}", re.ASCII)
@@ -43,6 +45,9 @@ def new_secret() -> str:
 class Details:
     version: int = VERSION
     created: str = field(default_factory=now)
+    title: str | None = None
+    date: str | None = None  # if it is not that of `created`
+    room: str | None = None  # its id
     ended: str | None = None
     duration: float = 0.0  # seconds; like `frames`, it is filled in at the end
     frames: int = 0
@@ -51,6 +56,9 @@ class Details:
     languages: list[str]
     all_languages: list[str]  # that were allowed at any time; empty means any
     script: ChineseScript
+    translate: str | None = None
+    paused: bool = False
+    pause_start: int | None = None  # the frame at which a gap begins that has no event yet
     speakers: str = "auto"  # or off, or their number
     speaker_model: str | None = None  # the file, unless it is the default one
     sample_rate: int = PcmFormat.sample_rate
@@ -71,9 +79,14 @@ class Details:
             languages=codes,
             all_languages=codes,
             script=languages.script,
+            translate=languages.translate,
             speaker_model=file,
             **others,
         )
+
+    @property
+    def day(self) -> str:
+        return self.date or datetime.fromisoformat(self.created).astimezone().date().isoformat()
 
     @property
     def format(self) -> PcmFormat:
@@ -81,11 +94,11 @@ class Details:
 
     @property
     def languages_now(self) -> Languages:
-        return Languages(tuple(self.languages), self.script)
+        return Languages(tuple(self.languages), self.script, self.translate)
 
     @property
     def languages_ever(self) -> Languages:
-        return Languages(tuple(self.all_languages), self.script)
+        return Languages(tuple(self.all_languages), self.script, self.translate)
 
 
 class Folder:
@@ -116,9 +129,11 @@ class Folder:
             yield
 
     def update(self, **changes: Any) -> None:
-        details = replace(self.details, **changes)
-        _write(self.path, details)
-        self.details = details
+        self._read()  # a lock would bring a deleted folder back
+        with guarded(self.path):  # a title can change while another holds the claim
+            details = replace(self._read(), **changes)
+            _write(self.path, details)
+            self.details = details
 
     @property
     def audio(self) -> Path:
@@ -148,6 +163,10 @@ class Folder:
         return {
             "meeting": self.id,
             "state": self.state,
+            "title": details.title,
+            "date": details.day,
+            "room": details.room,
+            "checked": (self.path / CHECKED).exists(),
             "created": details.created,
             "duration": self.duration,
             "languages": details.all_languages,

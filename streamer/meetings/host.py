@@ -20,10 +20,12 @@ from switchscribe.core.errors import (
 )
 from switchscribe.core.languages import Languages
 from switchscribe.core.pcm import PcmFormat
+from switchscribe.entries import Entry, read_entries
 from switchscribe.meetings.folder import Details, Folder, Store
-from switchscribe.meetings.journal import Entry, as_event, read_entries
+from switchscribe.meetings.journal import as_event
 from switchscribe.meetings.meeting import Meeting
 from switchscribe.meetings.refining import needs_refining, refine
+from switchscribe.meetings.rooms import Rooms
 from switchscribe.models.engine import Engine
 from switchscribe.models.scheduler import Priority
 from switchscribe.segmenters.protocol import Segmenter
@@ -52,6 +54,7 @@ class Policy:
 class Host:
     def __init__(self, store: Store, engine: Engine, refiner: Engine, policy: Policy) -> None:
         self.store, self.engine, self.refiner, self.policy = store, engine, refiner, policy
+        self.rooms = Rooms(store)
         self.meetings: dict[str, Meeting] = {}
         self.progress: dict[str, float] = {}  # seconds done, of what is being refined
         self.waiting: dict[str, Folder] = {}  # to be refined, in order
@@ -67,8 +70,12 @@ class Host:
                 task.cancel()
             await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    def languages(self, names: str | list[str] | None) -> Languages:
+    def languages(self, names: str | list[str] | None, translate: str | None = None) -> Languages:
+        """An empty `translate` means no translation, and None the server's."""
         languages = Languages.parse(names) if names else self.policy.languages
+        languages = languages.into(
+            self.policy.languages.translate if translate is None else translate
+        )
         for engine in (self.engine, self.refiner):
             Settings(languages).prepare(engine)
         return languages
@@ -94,23 +101,43 @@ class Host:
         )
 
     async def start(
-        self, format: PcmFormat, languages: Languages, speakers: str | int | None = None
+        self,
+        format: PcmFormat,
+        languages: Languages,
+        speakers: str | int | None = None,
+        title: str | None = None,
+        room: str | None = None,
     ) -> Meeting:
+        """`room` is a name."""
         mode = self.speakers(speakers)
         async with self._admission:
-            most = self.policy.most_meetings
-            if sum(map(_holds_seat, self.meetings.values())) >= most:
-                raise BusyError(f"the server is full: it runs {most} meeting(s) at once; try later")
-            if len(self.meetings) >= max(MOST_OPEN, 2 * most):
-                raise BusyError("the server is full: too many meetings wait for their senders")
+            self.check_seats()
+            place = await in_thread(self.rooms.named, room, languages.names) if room else None
             details = self.details(
                 languages,
                 mode,
                 self.engine.recogniser.name,
                 sample_rate=format.sample_rate,
                 channels=format.channels,
+                title=title,
+                room=place and place.id,
             )
-            return await self._open(await in_thread(self.store.add, details))
+            meeting = await self._open(folder := await in_thread(self.store.add, details))
+            if place:
+                await in_thread(lambda: self.rooms.update(place.id, meeting=folder.id))
+            return meeting
+
+    def check_seats(self) -> None:
+        most = self.policy.most_meetings
+        if sum(map(_holds_seat, self.meetings.values())) >= most:
+            raise BusyError(f"the server is full: it runs {most} meeting(s) at once; try later")
+        if len(self.meetings) >= max(MOST_OPEN, 2 * most):
+            raise BusyError("the server is full: too many meetings wait for their senders")
+
+    async def running(self, id: str) -> Meeting:
+        if (folder := self.store.open(id)).details.ended:
+            raise UsageError(f"{id} has ended")
+        return await self._running(folder)
 
     async def resume(self, id: str, secret: str) -> Meeting | Folder:
         """Never refused for lack of room. A meeting that has ended gives its folder."""

@@ -8,34 +8,14 @@ import json
 import os
 import threading
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from switchscribe.core.errors import InputError, first_line
 from switchscribe.core.segments import Span
 from switchscribe.disk import open_private, sync_folder, write_at, writing
+from switchscribe.entries import Entry, read_entries
 from switchscribe.turns import Numbers
-
-Entry = dict[str, Any]
-
-
-def read_entries(path: Path) -> Iterator[tuple[Entry, int]]:
-    """Each with its size in bytes. A last line that a crash tore is left out."""
-    try:
-        with path.open("rb") as file:
-            for number, line in enumerate(file, 1):
-                if not line.endswith(b"\n"):
-                    return
-                try:
-                    yield dict(json.loads(line)), len(line)
-                except (ValueError, TypeError) as error:
-                    if file.read(1):
-                        raise InputError(f"line {number} of {path} is damaged") from error
-    except FileNotFoundError:
-        return
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {first_line(error)}") from error
 
 
 def as_event(entry: Entry) -> Entry:
@@ -115,7 +95,7 @@ class Journal:
         if "type" in entry:
             self._places.extend(array("q", (self._size, size)))
         if entry.get("type") == "gap":
-            self.gap_end = entry["end"]
+            self.gap_end = max(self.gap_end, entry["end"])
         self.done |= entry.get("type") == "done"
         self._size += size
 

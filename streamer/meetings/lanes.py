@@ -23,6 +23,7 @@ from switchscribe.models.scheduler import Priority
 from switchscribe.pipeline import transcribe_live, transcribe_stream
 from switchscribe.segmenters.protocol import Segmenter
 from switchscribe.speakers.labelling import Speakers
+from switchscribe.translating import translatable
 from switchscribe.waiting import Signal, in_thread, race
 
 LONGEST_STEP = to_samples(4)
@@ -85,7 +86,7 @@ class Lanes:
         engine = self._engine.at(Priority.LIVE)
         while await self._find_the_edge():
             playback = Playback(self._recording, start := self._live_from)
-            languages = self._folder.details.languages_now
+            languages = translatable(self._folder.details.languages_now, engine)
             blocks, diariser = self._arriving(playback), speakers.diariser(engine, start)
             events = transcribe_live(
                 blocks, engine, segmenter.starting_at(start), languages, diariser
@@ -115,7 +116,7 @@ class Lanes:
             if hole.length > 1.5 * LONGEST_PIECE:
                 end = await self._quietest(start + LONGEST_PIECE, 5 * HANDOVER)
             blocks = self._stored(Playback(self._recording, start), end)
-            languages = self._folder.details.languages_ever
+            languages = translatable(self._folder.details.languages_ever, engine)
             scribe, segmenter = Scribe(self._journal, ledger), self._segmenter.starting_at(start)
             diariser = speakers.diariser(engine, start)
             events = transcribe_stream(blocks, engine, segmenter, languages, diariser)

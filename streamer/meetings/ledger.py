@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from switchscribe.core.audio import to_samples
 from switchscribe.core.segments import Segment, Span, SpeakerTurn, Word
+from switchscribe.entries import Entry
 from switchscribe.formats.native import turn_fields
-from switchscribe.meetings.journal import Entry
 from switchscribe.speakers.floor import CONTEXT_WORDS, Floor, joined_turns
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator
 
 from switchscribe.core.pcm import Chunk
-from switchscribe.meetings.journal import Entry
+from switchscribe.entries import Entry
 from switchscribe.meetings.meeting import Meeting
 
 

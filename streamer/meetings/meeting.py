@@ -15,12 +15,14 @@ from switchscribe.core.errors import (
     first_line,
 )
 from switchscribe.core.languages import CHINESE, Languages
-from switchscribe.core.pcm import Chunk, Lost
+from switchscribe.core.pcm import PAUSED, Chunk, Lost
 from switchscribe.core.segments import Gap, Segment
 from switchscribe.disk import writing
+from switchscribe.entries import Entry
 from switchscribe.formats.native import gap_fields, segment_fields
 from switchscribe.meetings.folder import Folder, now
-from switchscribe.meetings.journal import Entry, Journal
+from switchscribe.meetings.inflow import Inflow
+from switchscribe.meetings.journal import Journal
 from switchscribe.meetings.lanes import Lanes
 from switchscribe.meetings.recording import Recording, compress
 from switchscribe.models.engine import Engine
@@ -31,6 +33,7 @@ from switchscribe.waiting import Signal, in_thread, race
 
 LONGEST_HOURS = 24
 SYNC_S = 0.2
+STOP_S = 3.0
 
 log = logging.getLogger(__name__)
 
@@ -50,14 +53,14 @@ class Meeting:
             self._journal = stack.enter_context(closing(Journal(folder.events)))
             self._recording = recording = Recording(folder.pcm, folder.details.format)
             stack.callback(recording.close)
-            # A gap's event is written before its silence, so after a crash it can be sent again.
-            self._noted_gap_end = self._journal.gap_end
             self._resources = stack.pop_all()
         segmenter = segmenter or LanguageSegmenter()
         self.lanes = Lanes(folder, recording, self._journal, engine, segmenter, self._on_news)
         self.lanes.stopped = self.done  # it remains only to close the folder
         self.heard_at = time.monotonic()
         self.sender: object | None = None
+        self._inflow = Inflow(folder.details.format)
+        self._stop_asked = False
         self._intake = asyncio.Lock()
         self._news = Signal()
         self._partial: Segment | None = None
@@ -67,6 +70,45 @@ class Meeting:
     def done(self) -> bool:
         return self._journal.done
 
+    @property
+    def state(self) -> str:
+        """As the host wants it."""
+        if self._stop_asked:
+            return "stopped"
+        return "paused" if self.folder.details.paused else "recording"
+
+    def status(self) -> Entry:
+        details = self.folder.details
+        return {
+            "type": "status",
+            "state": "stopped" if self.lanes.stopped else self.state,
+            "microphone": bool(self.sender) and (details.paused or self._inflow.flowing),
+            "duration": to_seconds(self._recording.end_sample),
+            "lag": self.lanes.lag_s,
+            "backlog": self.lanes.backlog_s,
+            "title": details.title,
+            "languages": details.languages_now.names,
+            "translate": details.translate,
+        }
+
+    async def pause(self, paused: bool) -> None:
+        """A sender that cannot be told now would have the pause fall on the wrong audio."""
+        async with self._intake:
+            if self.lanes.stopped or self.state == "stopped":
+                raise UsageError("the meeting has ended")
+            if paused and not self.sender:
+                raise BusyError("the microphone is offline, so it cannot be paused; unplug it")
+            if self._inflow.catching_up:
+                raise BusyError("the microphone is still sending earlier audio; try again shortly")
+            await in_thread(lambda: self.folder.update(paused=paused))
+        self.lanes.flush()
+        self._news.notify()
+
+    def ask_to_stop(self) -> None:
+        """A sender that is there gets a moment to deliver the last of its audio."""
+        self._stop_asked = True
+        self._news.notify()
+
     async def attach(self, sender: object) -> Entry:
         """Makes this the only sender, and gives the event that tells it where to go on."""
         async with self._intake:
@@ -75,7 +117,7 @@ class Meeting:
             self._raise_fault()
             if self._recording.synced < self._recording.frames:
                 await in_thread(self._recording.sync)
-            return ready_event(self.folder, self._recording.synced)
+            return ready_event(self.folder, self._recording.synced, self.state)
 
     async def hear(self, sender: object, chunk: Chunk) -> None:
         """After a stop, audio is not stored, and so not acknowledged."""
@@ -87,9 +129,13 @@ class Meeting:
             frames = format.count(chunk)
             if recording.frames + frames > LONGEST_HOURS * 3600 * format.sample_rate:
                 raise UsageError(f"a meeting may last {LONGEST_HOURS} hours; start another")
+            muted = isinstance(chunk, Lost) and chunk.reason == PAUSED
             try:
-                if isinstance(chunk, Lost):
-                    await self._note_gap(chunk)
+                await self._note_pause(muted := muted or self.folder.details.paused)
+                if muted:
+                    recording.append_silence(frames)
+                elif isinstance(chunk, Lost):
+                    await self._note_gap(recording.frames, recording.frames + frames, chunk.reason)
                     recording.append_silence(frames)
                 else:
                     recording.append(chunk)
@@ -97,6 +143,7 @@ class Meeting:
                 self._fail(error)
                 raise
             self.heard_at = time.monotonic()
+            self._inflow.add(chunk)
             self.lanes.change.notify()
 
     async def configure(self, languages: Languages) -> None:
@@ -110,8 +157,11 @@ class Meeting:
         )
         self.lanes.flush()
 
-    async def events(self, after: int, sender: object | None = None) -> AsyncGenerator[Entry]:
-        """The record past `after`, then news until `done`. A sender also gets acknowledgements.
+    async def events(
+        self, after: int, sender: object | None = None, told: str = "recording"
+    ) -> AsyncGenerator[Entry]:
+        """The record past `after`, then news until `done`. A sender also gets acknowledgements,
+        and any state other than the one that it was `told`.
 
         Each reader takes from the journal at its own pace, and holds nothing but its place.
         """
@@ -121,9 +171,11 @@ class Meeting:
             raise UsageError(f"after is {after}, but the latest event has seq {journal.seq}")
 
         def next_event() -> Entry | None:
-            nonlocal after, acked, shown
+            nonlocal after, acked, shown, told
             if sender and sender is not self.sender:
                 raise UsageError("another sender has taken over this meeting")
+            if sender and told != self.state:
+                return {"type": "control", "state": (told := self.state)}
             if sender and acked < recording.synced:
                 return {"type": "ack", "samples": (acked := recording.synced)}
             if after < journal.seq:
@@ -148,10 +200,13 @@ class Meeting:
         """Until the meeting has stopped, its record is complete and its folder is closed."""
         try:
             if not self.done:
-                await race(self.lanes.run(), self._keep_synced(), self._await_fault())
+                helpers = self._keep_synced(), self._await_fault(), self._stop_when_asked()
+                await race(self.lanes.run(), *helpers)
                 await self._sync()
-                duration = to_seconds(self._recording.end_sample)
-                await in_thread(self._journal.append, [{"type": "done", "duration": duration}])
+                await self._note_pause(False)
+                done = {"type": "done", "duration": to_seconds(self._recording.end_sample)}
+                by_host = {"stopped": True} if self.state == "stopped" else {}
+                await in_thread(self._journal.append, [done | by_host])
                 self._news.notify()
             await in_thread(self._close_folder)
         except SwitchscribeError as error:
@@ -179,10 +234,27 @@ class Meeting:
         await self._news.until(lambda: self._fault)
         self._raise_fault()
 
-    async def _note_gap(self, lost: Lost) -> None:
-        format, start = self._recording.format, self._recording.frames
-        gap = Gap(format.to_samples(start), format.to_samples(start + lost.frames), lost.reason)
-        if gap.end > self._noted_gap_end:
+    async def _stop_when_asked(self) -> None:
+        await self._news.until(lambda: self._stop_asked)
+        deadline = time.monotonic() + STOP_S
+        while self.sender and (time.monotonic() < deadline or self._inflow.catching_up):
+            await asyncio.sleep(SYNC_S)
+        self.lanes.stop()
+        await asyncio.Future()
+
+    async def _note_pause(self, muted: bool) -> None:
+        """However many chunks it takes, a pause is one gap."""
+        start, frames = self.folder.details.pause_start, self._recording.frames
+        if muted == (start is None):
+            if start is not None and frames > start:
+                await self._note_gap(start, frames, PAUSED)
+            await in_thread(lambda: self.folder.update(pause_start=frames if muted else None))
+
+    async def _note_gap(self, start: int, end: int, reason: str) -> None:
+        """Its event is written before its silence, so after a crash or a cut it is sent again."""
+        format = self._recording.format
+        gap = Gap(format.to_samples(start), format.to_samples(end), reason)
+        if gap.end > self._journal.gap_end:
             await in_thread(self._journal.append, [{"type": "gap", **gap_fields(gap)}])
             self._news.notify()
 
@@ -208,12 +280,13 @@ class Meeting:
             raise self._fault
 
 
-def ready_event(folder: Folder, frames: int) -> Entry:
+def ready_event(folder: Folder, frames: int, state: str = "recording") -> Entry:
     details = folder.details
     return {
         "type": "ready",
         "meeting": folder.id,
         "secret": details.secret,
         "samples": frames,
+        "state": state,
         "viewer": f"/v1/meetings/{folder.id}/events?token={details.viewer_token}",
     }

@@ -1,79 +1,106 @@
 """The transcripts that a meeting's folder holds."""
 
-from bisect import bisect_left, insort
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path, PurePath
+from typing import Any
 
 from switchscribe.core.audio import WINDOW
 from switchscribe.core.errors import InputError, UsageError, first_line
-from switchscribe.core.segments import Gap, Segment, SpeakerTurn
-from switchscribe.formats.native import read_gap, read_json, read_segment, read_turn
-from switchscribe.meetings.folder import Folder
-from switchscribe.meetings.journal import read_entries
-from switchscribe.speakers.floor import parted
+from switchscribe.core.segments import Segment, Span
+from switchscribe.disk import PRIVATE_FILE, guarded, writing
+from switchscribe.editing.corrections import Corrections
+from switchscribe.editing.erasure import scrub_entries, scrub_transcript
+from switchscribe.editing.record import Record, Shelf, version_of
+from switchscribe.formats.native import read_json
+from switchscribe.meetings.folder import Folder, Store
+from switchscribe.meetings.journalled import journalled
 from switchscribe.speakers.record import completed
 from switchscribe.transcript import Transcript, joined
 
 
-@dataclass(frozen=True)
-class Journalled:
-    """Each in time order, with all revisions of speakers made."""
-
-    finals: tuple[Segment, ...]
-    gaps: tuple[Gap, ...]
-    turns: tuple[SpeakerTurn, ...]
-
-
 def transcript_of(folder: Folder, live: bool = False) -> Transcript:
-    """The refined record if there is one, unless the `live` one is asked for."""
-    details = folder.details
-    name = folder.id if details.upload is None else PurePath(details.upload).stem
-    if details.upload is not None and (live or not folder.refined.exists()):
-        cure = details.failure or "it has no live record, and its refined one is not ready"
-        raise UsageError(f"{folder.id} is an uploaded file: {cure}")
-    try:
-        if folder.refined.exists() and not live:
-            return read_json(folder.refined.read_bytes(), name)
-        record = journalled(folder.events)
-    except (OSError, ValueError, LookupError, TypeError) as error:
-        raise InputError(f"the record of {folder.id} is damaged: {first_line(error)}") from error
-    languages = tuple(details.all_languages)
-    transcript = Transcript(
-        name, details.model, folder.duration, record.finals, record.gaps, languages
-    )
-    if any(final.speaker for final in record.finals):
-        transcript = completed(transcript, record.finals, record.turns)
-    return replace(transcript, segments=_whole(transcript.segments))
+    """With its edits. The refined record if there is one, unless the `live` one is asked for."""
+    record = MeetingRecord(folder)
+    return record.corrected(record.machine(live=True) if live else None)
 
 
-def journalled(path: Path) -> Journalled:
-    finals: list[tuple[Segment, list[str | None]]] = []  # with the speaker of each word
-    middles: list[tuple[int, int, int]] = []  # of each word, with its final and its place in that
-    gaps, turns = set[Gap](), set[SpeakerTurn]()
-    for entry, _ in read_entries(path):
-        if entry.get("type") == "final":
-            final = read_segment(entry["segment"])
-            for place, word in enumerate(final.words):
-                insort(middles, (word.middle, len(finals), place))
-            finals.append((final, [final.speaker] * len(final.words)))
-        elif entry.get("type") == "gap":
-            gaps.add(read_gap(entry))
-        elif entry.get("type") == "speakers":
-            turns.difference_update(map(read_turn, entry["dropped"]))
-            turns.update(map(read_turn, entry["turns"]))
-            for own in map(read_turn, entry["ranges"]):
-                first, last = (
-                    bisect_left(middles, (at,)) for at in (own.start_sample, own.end_sample)
-                )
-                for _, index, place in middles[first:last]:
-                    finals[index][1][place] = own.speaker
-    parts = (part for final, speakers in finals for part in parted(final, speakers))
-    return Journalled(
-        tuple(sorted(parts, key=lambda part: part.start_sample)),
-        tuple(sorted(gaps, key=lambda gap: gap.start_sample)),
-        tuple(sorted(turns, key=lambda turn: (turn.start_sample, turn.speaker))),
-    )
+class MeetingRecord(Record):
+    def __init__(self, folder: Folder) -> None:
+        upload = folder.details.upload
+        self.id, self.name = folder.id, folder.id if upload is None else PurePath(upload).stem
+        self.corrections, self._folder = Corrections(folder.path, PRIVATE_FILE), folder
+
+    def summary(self) -> dict[str, Any]:
+        return Folder(self._folder.path).summary()
+
+    def stamp(self) -> object:
+        return version_of(self._folder.refined) or version_of(self._folder.events)
+
+    def machine(self, live: bool = False) -> Transcript:
+        folder = Folder(self._folder.path)
+        details, refined = folder.details, folder.refined.exists() and not live
+        if details.upload is not None and not refined:
+            cure = details.failure or "it has no live record, and its refined one is not ready"
+            raise UsageError(f"{folder.id} is an uploaded file: {cure}")
+        try:
+            if refined:
+                return read_json(folder.refined.read_bytes(), self.name)
+            record = journalled(folder.events)
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            raise InputError(f"the record of {self.id} is damaged: {first_line(error)}") from error
+        transcript = Transcript(
+            self.name,
+            details.model,
+            folder.duration,
+            record.finals,
+            record.gaps,
+            tuple(details.all_languages),
+            translations=record.translations,
+        )
+        if any(final.speaker for final in record.finals):
+            transcript = completed(transcript, record.finals, record.turns)
+        return replace(transcript, segments=_whole(transcript.segments))
+
+    def audio(self, machine: Transcript) -> Path | None:
+        return self._folder.audio if self._folder.audio.exists() else None
+
+    def described(self, transcript: Transcript) -> Transcript:
+        details = self._folder.details
+        return replace(transcript, name=self.name, title=details.title, date=details.day)
+
+    @contextmanager
+    def changing(self, erasing: bool = False) -> Iterator[None]:
+        if not (folder := Folder(self._folder.path)).details.ended:
+            raise UsageError("a meeting can be corrected once it has ended")
+        with ExitStack() as stack:
+            if erasing:
+                stack.enter_context(folder.claimed())
+            stack.enter_context(guarded(folder.path))
+            yield
+
+    def scrub(self, span: Span) -> None:
+        folder = self._folder
+        scrub_transcript(folder.refined, span)
+        for journal in (folder.events, *folder.path.glob("refining-*.jsonl")):
+            scrub_entries(journal, span)
+        with writing(folder.path):  # what a crash may have left
+            for path in (folder.pcm, *folder.path.glob(".*.tmp"), *folder.path.glob(".*.flac")):
+                path.unlink(missing_ok=True)
+
+
+class MeetingShelf(Shelf):
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def records(self) -> Iterator[Record]:
+        for id in self._store.ids():
+            with suppress(InputError):  # `meetings list` tells of it
+                yield self.open(id)
+
+    def open(self, id: str) -> Record:
+        return MeetingRecord(self._store.open(id))
 
 
 def _whole(finals: Iterable[Segment]) -> tuple[Segment, ...]:

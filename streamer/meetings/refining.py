@@ -1,11 +1,12 @@
 """The refined record: an ended meeting's audio, transcribed as any file is."""
 
 import hashlib
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import closing
 
 from switchscribe.core.audio import Block, to_seconds
 from switchscribe.core.errors import BusyError, InputError
+from switchscribe.core.segments import UNTRANSLATED, Translation
 from switchscribe.devices.file import AudioFile
 from switchscribe.disk import PRIVATE_FILE, write_atomically, writing
 from switchscribe.events import Progress
@@ -13,7 +14,7 @@ from switchscribe.files import read_blocks
 from switchscribe.formats.native import write_json
 from switchscribe.meetings.folder import Folder
 from switchscribe.meetings.journal import Journal
-from switchscribe.meetings.records import journalled
+from switchscribe.meetings.journalled import journalled
 from switchscribe.meetings.scribe import Scribe
 from switchscribe.meetings.speakers import take_up_speakers
 from switchscribe.models.engine import Engine
@@ -21,6 +22,7 @@ from switchscribe.pipeline import transcribe_stream
 from switchscribe.segmenters.language import LanguageSegmenter
 from switchscribe.speakers.record import with_speakers
 from switchscribe.transcript import Transcript
+from switchscribe.translating import translatable
 from switchscribe.waiting import in_thread
 
 
@@ -38,7 +40,7 @@ async def refine(
     advance: Callable[[float], object] = lambda seconds: None,
     again: bool = False,
 ) -> None:
-    """Goes on where an interrupted run with the same model stopped.
+    """Goes on where an interrupted run with the same models and wish for speakers stopped.
 
     `advance` is told of each stretch of audio that is done, in seconds.
     """
@@ -65,12 +67,13 @@ async def _transcribe(
     folder: Folder, engine: Engine, advance: Callable[[float], object]
 ) -> Transcript:
     details, model = folder.details, engine.recogniser.name
-    languages = details.languages_ever
+    languages = await in_thread(translatable, details.languages_ever, engine)
     if details.upload is None and not details.frames:
         return Transcript(folder.id, model, 0.0, (), (), languages.codes)
     if not folder.audio.exists():
         raise InputError(f"the audio of {folder.id} has been removed, so it cannot be refined")
-    path = folder.path / f"refining-{hashlib.sha1(model.encode()).hexdigest()[:8]}.jsonl"
+    setup = repr((model, details.speakers, str(engine.speaker_model))).encode()
+    path = folder.path / f"refining-{hashlib.sha1(setup).hexdigest()[:8]}.jsonl"
 
     async def whole(_: object) -> AsyncIterator[Block]:
         with AudioFile(folder.audio, details.upload) as audio:
@@ -90,13 +93,25 @@ async def _transcribe(
                 advance(to_seconds(event.sample - reached))
                 reached = event.sample
     record = await in_thread(journalled, path)
-    gaps = (await in_thread(journalled, folder.events)).gaps + record.gaps
+    live = await in_thread(journalled, folder.events)
     duration = to_seconds(max(start, reached))
     transcript = Transcript(
-        folder.id, model, duration, record.finals, gaps, languages.codes, audio.damage
+        folder.id,
+        model,
+        duration,
+        record.finals,
+        live.gaps + record.gaps,
+        languages.codes,
+        audio.damage,
+        translations=_best(record.translations, live.translations),
     )
     labelled = any(final.speaker for final in record.finals)
     return await in_thread(with_speakers, transcript, record.turns) if labelled else transcript
+
+
+def _best(new: Sequence[Translation], live: Sequence[Translation]) -> tuple[Translation, ...]:
+    """The live ones stand in if the endpoint that made them is not to be had now."""
+    return tuple(new if any(own.text != UNTRANSLATED for own in new) else live or new)
 
 
 def _from(start: int, blocks: Iterator[Block]) -> Iterator[Block]:

@@ -5,10 +5,11 @@ from contextlib import aclosing
 from dataclasses import replace
 
 from switchscribe.core.audio import to_samples
-from switchscribe.core.segments import Gap, Segment
+from switchscribe.core.segments import Gap, Segment, Translation
+from switchscribe.entries import Entry
 from switchscribe.events import Done, Event, Final, Partial, Progress, Settled
-from switchscribe.formats.native import gap_fields, segment_fields
-from switchscribe.meetings.journal import Entry, Journal
+from switchscribe.formats.native import gap_fields, segment_fields, translation_fields
+from switchscribe.meetings.journal import Journal
 from switchscribe.meetings.ledger import Ledger
 from switchscribe.turns import Turns
 from switchscribe.waiting import in_thread
@@ -39,6 +40,9 @@ class Scribe:
                         entries.append({"type": "final", "segment": fields, "covered": stretch})
                     case Gap():
                         entries.append({"type": "gap", **gap_fields(event.moved(origin))})
+                    case Translation():
+                        fields = translation_fields(event.moved(origin))
+                        entries.append({"type": "translation", **fields})
                     case Settled(sample) | Done(sample):
                         if origin + sample - covered > LONGEST_UNNOTED:
                             entries.append({"covered": [covered, covered := origin + sample]})

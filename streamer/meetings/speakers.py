@@ -6,8 +6,8 @@ from switchscribe.core.audio import Block
 from switchscribe.core.segments import Span
 from switchscribe.meetings.folder import Folder
 from switchscribe.meetings.journal import Journal
+from switchscribe.meetings.journalled import journalled
 from switchscribe.meetings.ledger import Ledger
-from switchscribe.meetings.records import journalled
 from switchscribe.models.engine import Engine
 from switchscribe.speakers.labelling import Labelling, Speakers
 from switchscribe.speakers.recall import excerpts, recall

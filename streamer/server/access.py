@@ -4,17 +4,31 @@ import ipaddress
 import re
 import secrets
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
+from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from switchscribe.core.errors import InputError
 from switchscribe.meetings.folder import Store
+from switchscribe.meetings.rooms import Rooms
 from switchscribe.server.refusals import Refusal
+from switchscribe.waiting import Signal
 
-READABLE = re.compile(r"/v1/meetings/([^/]+)(/events|/transcript)?")  # with a viewer's token
+PUBLIC = re.compile(r"/|/page/[\w.-]+")  # the page's own files, which hold nobody's words
+# What a viewer's token opens:
+OF_A_MEETING = re.compile(r"/v1/meetings/([^/]+)(/events|/transcript|/record)?")
+OF_A_ROOM = re.compile(r"/v1/rooms/([^/]+)")
+HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
 PROXY_HEADERS = ("forwarded", "via", "x-real-ip", "x-forwarded-", "cf-connecting-ip")
 
 
@@ -29,6 +43,7 @@ class Access:
     token: str
     trust_local: bool  # whether a program on this machine gets in without the token
     store: Store
+    revoked: Signal = field(default_factory=Signal)  # to be notified when a link has been
 
     def refusal(self, request: HTTPConnection) -> Refusal | None:
         headers, path = request.headers, request.scope["path"]
@@ -37,6 +52,8 @@ class Access:
         ours = {host, headers.get("x-forwarded-host", host).lower()}
         if "origin" in headers and headers["origin"].lower().partition("://")[2] not in ours:
             return Refusal("pages of other sites may not use this server", "forbidden", 403)
+        if PUBLIC.fullmatch(path):
+            return None
         if token := _token(request):
             if _same(token, self.token) or self._lets_view(token, request):
                 return None
@@ -59,10 +76,20 @@ class Access:
         )
 
     def _lets_view(self, token: str, request: HTTPConnection) -> bool:
-        readable = READABLE.fullmatch(request.scope["path"])
-        if readable and request.scope.get("method", "GET") == "GET":
-            with suppress(InputError):
-                return _same(token, self.store.open(readable[1]).details.viewer_token)
+        """A room's link shows what goes on there now, and none of its past."""
+        path, rooms = request.scope["path"], Rooms(self.store)
+        if request.scope.get("method", "GET") != "GET":
+            return False
+        with suppress(InputError):
+            if asked := OF_A_ROOM.fullmatch(path):
+                return _same(token, rooms.open(asked[1]).viewer_token)
+            if asked := OF_A_MEETING.fullmatch(path):
+                details = self.store.open(asked[1]).details
+                if _same(token, details.viewer_token):
+                    return True
+                room = rooms.open(details.room or "")
+                showing = asked[2] in (None, "/events") and rooms.showing(room) == asked[1]
+                return showing and _same(token, room.viewer_token)
         return False
 
 
@@ -72,7 +99,13 @@ class Gate:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refusal = scope["type"] != "lifespan" and self._access.refusal(HTTPConnection(scope))
-        await (refusal.response if refusal else self._app)(scope, receive, send)
+
+        async def with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(HEADERS)
+            await send(message)
+
+        await (refusal.response if refusal else self._app)(scope, receive, with_headers)
 
 
 def _token(request: HTTPConnection) -> str:

@@ -1,31 +1,39 @@
 """Puts the server together, and runs it."""
 
-import socket
+import gc
+import signal
+import sys
 from collections.abc import Callable
 
-import psutil
 import uvicorn
 from fastapi import FastAPI, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from switchscribe.core.errors import SwitchscribeError, UsageError, first_line
+from switchscribe.core.errors import SwitchscribeError, UsageError
+from switchscribe.editing.desk import Desk
+from switchscribe.meetings.folder import Store
 from switchscribe.meetings.host import Host
-from switchscribe.server.access import Access, Gate, is_loopback
-from switchscribe.server.credentials import Certificate
+from switchscribe.server.access import Access, Gate
+from switchscribe.server.conversation import LARGEST_FRAME
+from switchscribe.server.editor import Editor
+from switchscribe.server.links import Links
+from switchscribe.server.listener import Listener
 from switchscribe.server.metrics import registry_for
+from switchscribe.server.page import add_page
 from switchscribe.server.refusals import Refusal
+from switchscribe.server.rooms import RoomRoutes
 from switchscribe.server.routes import Routes
-from switchscribe.server.sockets import LARGEST_FRAME, Sockets
+from switchscribe.server.sockets import Sockets
 from switchscribe.waiting import race
 
 
-def create_app(host: Host, access: Access) -> FastAPI:
+def create_app(listener: Listener, store: Store, desk: Desk, host: Host | None) -> FastAPI:
+    """Without a host, it is only the editor."""
     app = FastAPI(openapi_url=None)  # its pages would load scripts from other sites
-    sockets = Sockets(host)
-    registry = registry_for(host, lambda: sockets.viewers)
-    app.include_router(sockets.router)
-    app.include_router(Routes(host).router)
+    access = Access(listener.address.token or "", listener.trust_local, store)
     app.add_middleware(Gate, access)
+    app.include_router(Editor(desk, listing=host is None).router)
+    add_page(app, host)
 
     @app.exception_handler(SwitchscribeError)
     async def refuse(_: Request, error: SwitchscribeError) -> Response:
@@ -35,48 +43,27 @@ def create_app(host: Host, access: Access) -> FastAPI:
     async def health() -> dict[str, str]:
         return {"status": "ok"}
 
-    @app.get("/metrics")
-    async def metrics() -> Response:
-        return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
+    if host:
+        sockets = Sockets(host, access)
+        registry = registry_for(host, lambda: sockets.viewers)
+        links = Links(host, access, listener.address)
+        for part in (sockets, Routes(host, desk.forget), RoomRoutes(host, access), links):
+            app.include_router(part.router)
+
+        @app.get("/metrics")
+        async def metrics() -> Response:
+            return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
 
     return app
 
 
-def bind(address: str, port: int) -> socket.socket:
-    """Before the models load, so that a taken port shows at once. It does not listen yet."""
-    try:
-        family, kind, protocol, _, place = socket.getaddrinfo(address, port, 0, socket.SOCK_STREAM)[
-            0
-        ]
-        listener = socket.socket(family, kind, protocol)
-        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        listener.bind(place)
-    except (OSError, UnicodeError) as error:
-        raise UsageError(
-            f"cannot listen on {address} port {port}: {first_line(error)}; "
-            "choose another with --host or --port"
-        ) from error
-    return listener
-
-
-def own_address() -> str:
-    """The first by which other machines can reach this one or, failing that, its name."""
-    up = {name for name, state in psutil.net_if_stats().items() if state.isup}
-    addresses = (a for name, own in psutil.net_if_addrs().items() if name in up for a in own)
-    usable = (a.address for a in addresses if a.family == socket.AF_INET)
-    return next((address for address in usable if not is_loopback(address)), socket.gethostname())
-
-
 async def serve(
-    host: Host,
-    access: Access,
-    listener: socket.socket,
-    certificate: Certificate | None,
-    on_ready: Callable[[], object],
+    listener: Listener, store: Store, desk: Desk, host: Host | None, on_ready: Callable[[], object]
 ) -> None:
     """Until SIGINT or SIGTERM. Meetings are left as they are, for their senders to resume."""
+    certificate = listener.certificate
     config = uvicorn.Config(
-        create_app(host, access),
+        create_app(listener, store, desk, host),
         ws="websockets-sansio",
         ws_max_size=8 * LARGEST_FRAME,  # up to here, our own refusal explains the limit
         ws_per_message_deflate=False,
@@ -89,8 +76,16 @@ async def serve(
         ssl_keyfile=certificate.key if certificate else None,
     )
     try:
-        listener.listen()
+        listener.socket.listen()
     except OSError as error:
         raise UsageError("another program has just taken this port; choose another") from error
+    for ending in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises them again when it has closed
+        signal.signal(ending, lambda *_: None)
+    # A long transcript is a million small objects, which the collector would go through again and
+    # again. And a thread that waits for the disk must not wait 5 ms for each turn after that.
+    gc.freeze()
+    gc.set_threshold(100_000)
+    sys.setswitchinterval(0.001)
     on_ready()
-    await race(uvicorn.Server(config).serve([listener]), host.run())
+    serving = uvicorn.Server(config).serve([listener.socket])
+    await race(serving, desk.run(), *([host.run()] if host else []))

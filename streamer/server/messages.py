@@ -1,13 +1,26 @@
-"""What a sender may say on the socket."""
+"""What a client may say, on a socket or in a request's body."""
 
-from typing import Annotated, Literal
+import datetime
+import re
+from contextlib import suppress
+from functools import cache
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from starlette.requests import ClientDisconnect, Request
 
 from switchscribe.core.audio import SAMPLE_RATE
 from switchscribe.core.errors import UsageError
 
+LARGEST_BODY = 4 << 20
+
+
+def one_line(text: str) -> str:
+    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text).split())
+
+
 Short = Annotated[str, Field(max_length=200)]
+Line = Annotated[Short, AfterValidator(one_line)]
 LanguageNames = Annotated[list[Short], Field(max_length=100)]
 
 
@@ -21,6 +34,9 @@ class Start(_Message):
     channels: int = 1
     languages: LanguageNames | None = None
     speakers: Short | int | None = None
+    translate: Short | None = None
+    title: Line | None = None
+    room: Line | None = None
     meeting: Short | None = None
     secret: Short | None = None
     after: int = Field(0, ge=0)
@@ -41,13 +57,68 @@ class Plain(_Message):
     type: Literal["flush", "stop"]
 
 
-Message = Start | Gap | Configure | Plain
-_ADAPTER = TypeAdapter[Message](Annotated[Message, Field(discriminator="type")])
+class Register(_Message):
+    type: Literal["register"]
+    room: Line
+    languages: LanguageNames = []
+
+
+class Failed(_Message):
+    type: Literal["failed"]
+    message: Annotated[str, Field(max_length=2000)]
+
+
+class MeetingChange(_Message):
+    title: Line | None = None
+    date: datetime.date | None = None
+    languages: LanguageNames | None = None
+    state: Literal["recording", "paused", "stopped"] | None = None
+
+
+class NewRoom(_Message):
+    name: Line
+    languages: LanguageNames = []
+
+
+class RoomChange(_Message):
+    languages: LanguageNames
+
+
+class Order(_Message):
+    title: Line | None = None
+    languages: LanguageNames | None = None
+    translate: Short | None = None
+
+
+class Search(_Message):
+    text: Annotated[Line, Field(min_length=1)]
+    whole_words: bool = False
+    match_case: bool = False
+    meeting: Short | None = None
+
+
+Message = Start | Gap | Configure | Plain | Register | Failed
+_MESSAGE = Annotated[Message, Field(discriminator="type")]
+_adapter = cache(TypeAdapter[Any])
+
+
+async def body_of(request: Request, kind: Any) -> Any:
+    body = bytearray()
+    with suppress(ClientDisconnect):
+        async for part in request.stream():
+            if len(body := body + part) > LARGEST_BODY:
+                raise UsageError(f"the request is too large; the limit is {LARGEST_BODY >> 20} MiB")
+    return _parsed(bytes(body) or b"{}", kind)
 
 
 def parse(text: str) -> Message:
+    message: Message = _parsed(text, _MESSAGE)
+    return message
+
+
+def _parsed(text: str | bytes, kind: Any) -> Any:
     try:
-        return _ADAPTER.validate_json(text)
+        return _adapter(kind).validate_json(text)
     except ValidationError as error:
         fault = error.errors(include_input=False)[0]
         place = ".".join(map(str, fault["loc"]))

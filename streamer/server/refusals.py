@@ -10,7 +10,7 @@ from switchscribe.core.errors import (
 )
 
 POLICY_VIOLATION, TRY_AGAIN_LATER = 1008, 1013
-STATUS = {"invalid": 400, "forbidden": 403, "not_found": 404, "try_later": 503}
+STATUS = {"invalid": 400, "forbidden": 403, "not_found": 404, "conflict": 409, "try_later": 503}
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Refusal:
     def of(cls, error: SwitchscribeError) -> "Refusal":
         if isinstance(error, OutputError):  # without the server's paths
             cause = str(error).rpartition(": ")[2]
-            return cls(f"the server cannot store the meeting: {cause}", error.code, 507)
+            return cls(f"the server cannot store that: {cause}", error.code, 507)
         return cls(str(error), error.code, STATUS[error.code])
 
     @property

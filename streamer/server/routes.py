@@ -1,37 +1,41 @@
-"""Stored meetings and uploaded files, over HTTP."""
+"""Hosting over HTTP: meetings that run or are stored, and uploaded files."""
 
 import os
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from starlette.requests import ClientDisconnect
+from starlette.responses import JSONResponse
 
 from switchscribe.core.errors import BusyError, InputError, UsageError
+from switchscribe.core.languages import Languages
 from switchscribe.devices.file import AudioFile
 from switchscribe.disk import open_private, writing
-from switchscribe.formats import parse_formats, render
+from switchscribe.entries import read_entries
 from switchscribe.meetings.folder import Folder, now
 from switchscribe.meetings.host import Host
-from switchscribe.meetings.records import transcript_of
+from switchscribe.meetings.journal import as_event
+from switchscribe.server.messages import MeetingChange, body_of, one_line
 from switchscribe.waiting import in_thread
 
 LARGEST_UPLOAD = 8 << 30
 LEAST_FREE = 1 << 30  # uploads leave this much of the disk to live meetings
 MOST_WAITING = 1000
-MEDIA_TYPES = {"json": "application/json", "seglst": "application/json", "vtt": "text/vtt"}
 
 
 class Routes:
-    def __init__(self, host: Host) -> None:
-        self._host = host
+    def __init__(self, host: Host, on_deleted: Callable[[str], object]) -> None:
+        self._host, self._on_deleted = host, on_deleted
         self.router = router = APIRouter(prefix="/v1")
         router.get("/meetings")(self.meetings)
         router.get("/meetings/{id}")(self.meeting)
         router.delete("/meetings/{id}", status_code=204)(self.delete)
-        router.get("/meetings/{id}/transcript")(self.transcript)
+        router.patch("/meetings/{id}")(self.change)
+        router.get("/meetings/{id}/events")(self.events)
         router.post("/uploads", status_code=202)(self.upload)
 
     def meetings(self) -> list[dict[str, Any]]:
@@ -44,14 +48,28 @@ class Routes:
     def meeting(self, id: str) -> dict[str, Any]:
         return self._status(self._host.store.open(id))
 
-    def delete(self, id: str) -> None:
-        self._host.store.open(id).delete()
+    async def delete(self, id: str) -> None:
+        await in_thread(self._host.store.open(id).delete)
+        self._on_deleted(id)
 
-    def transcript(self, id: str, format: str = "json", live: bool = False) -> Response:
-        name = parse_formats(format)[0]
-        text = render(transcript_of(self._host.store.open(id), live), name)
-        headers = {"X-Content-Type-Options": "nosniff", "Cache-Control": "no-store"}
-        return Response(text, headers=headers, media_type=MEDIA_TYPES.get(name, "text/plain"))
+    async def change(self, id: str, request: Request) -> dict[str, Any]:
+        host, asked = self._host, await body_of(request, MeetingChange)
+        if asked.languages is not None:
+            await (await host.running(id)).configure(Languages.parse(asked.languages))
+        if asked.state == "stopped":
+            (await host.running(id)).ask_to_stop()
+        elif asked.state:
+            await (await host.running(id)).pause(asked.state == "paused")
+        folder = host.meetings[id].folder if id in host.meetings else host.store.open(id)
+        if words := asked.model_dump(mode="json", include={"title", "date"}, exclude_unset=True):
+            await in_thread(lambda: folder.update(**words))
+        return await in_thread(self.meeting, id)
+
+    def events(self, id: str) -> Response:
+        """All so far at once, which is much quicker than the socket for a long meeting."""
+        entries = read_entries(self._host.store.open(id).events)
+        events = [as_event(entry) for entry, _ in entries if "seq" in entry]
+        return JSONResponse(events)
 
     async def upload(
         self,
@@ -60,10 +78,12 @@ class Routes:
         name: str = "upload",
         languages: str = "",
         speakers: str = "",
+        title: str = "",
+        translate: str | None = None,
     ) -> dict[str, Any]:
         """The body is the file. The answer comes when it is stored, and tells where to look."""
         host, name = self._host, PureWindowsPath(name).name[-200:] or "upload"
-        allowed, mode = host.languages(languages), host.speakers(speakers or None)
+        allowed, mode = host.languages(languages, translate), host.speakers(speakers or None)
         if request.headers.get("content-type", "").startswith("multipart/"):
             raise UsageError("send the file itself as the body, as curl --data-binary @FILE does")
         if len(host.waiting) >= MOST_WAITING:
@@ -76,6 +96,7 @@ class Routes:
                 mode,
                 host.refiner.recogniser.name,
                 upload=name,
+                title=one_line(title)[:200] or None,
                 ended=now(),
                 duration=await in_thread(_duration, draft / "upload", name),
             )

@@ -13,7 +13,7 @@ from switchscribe.core.segments import SpeakerTurn
 from switchscribe.core.speakers import label_of
 from switchscribe.speakers.clustering import Voices, find_voices
 from switchscribe.speakers.floor import joined_turns
-from switchscribe.speakers.naming import names_for
+from switchscribe.speakers.naming import Likeness, names_for
 from switchscribe.speakers.pieces import Piece
 from switchscribe.speakers.voiceprints import Voiceprint
 
@@ -24,6 +24,7 @@ THOROUGH = 1200  # and when a stream ends, so many more from all over.
 
 FADING, FADED = 0.9, 0.1  # of the memory of a number, at each search
 LEAST_CLAIM = 0.2
+SPARE = 99
 
 
 @dataclass(eq=False)
@@ -49,6 +50,7 @@ class Cast:
         self._open: list[_Entry] = []  # the newest of a live stream, which may yet be cut otherwise
         self._voices, self._numbers = Voices(), [0]  # the speaker of each voice
         self._labels: dict[int, str] = {}
+        self._likeness: dict[int, Likeness] = {}  # of those who have a name
         self._earlier: dict[int, str] = {}  # the labels that an earlier process gave
         self._unsorted = 0  # pieces that have come since voices were last looked for
         self.turns: tuple[SpeakerTurn, ...] = ()  # all of them, as of the last `regroup`
@@ -118,17 +120,29 @@ class Cast:
     def _name(self, entries: Iterable[_Entry]) -> None:
         speech = {n: [e.piece for e in own] for n, own in _by_speaker(entries).items()}
         self._labels = names_for(speech, self._prints) | self._earlier
+        self._likeness = {
+            number: Likeness.of(speech[number], prints)
+            for number, name in self._labels.items()
+            if number in speech and (prints := [own for own in self._prints if own.name == name])
+        }
 
     def _turns(self, entries: Iterable[_Entry]) -> tuple[SpeakerTurn, ...]:
-        return joined_turns(
-            SpeakerTurn(
-                entry.piece.start_sample,
-                entry.piece.end_sample,
-                self._labels.get(entry.number) or label_of(entry.number),
-            )
-            for entry in entries
-            if entry.number is not None and not entry.recalled
-        )
+        speech, turns = defaultdict(list), []
+        for entry in _in_order(entries):
+            if entry.number is not None and not entry.recalled:
+                speech[entry.number].append(entry.piece)
+        for number, pieces in speech.items():
+            likeness = self._likeness.get(number)
+            strangers = likeness.strangers(pieces) if likeness else set()
+            for piece in pieces:
+                name = None if piece in strangers else self._labels.get(number)
+                label = name or self._plain_label(number)
+                turns.append(SpeakerTurn(piece.start_sample, piece.end_sample, label))
+        return joined_turns(turns)
+
+    def _plain_label(self, number: int) -> str:
+        """One that was recalled by name has no number that could be shown."""
+        return label_of(number if number >= 0 else SPARE - number)
 
 
 def _in_order(entries: Iterable[_Entry]) -> list[_Entry]:

@@ -50,7 +50,8 @@ class Diariser:
             activity = await track_activity(horizon, self._engine.activity)
             cut = await asyncio.to_thread(cut_pieces, horizon, activity)
             if cast:
-                cast.add(self._in_meeting(await embedded(cut, self._engine)))
+                pieces = self._in_meeting(await embedded(cut, self._engine))
+                await asyncio.to_thread(cast.add, pieces)
                 await asyncio.to_thread(cast.regroup)
                 self._hold(cast.turns)
             else:
@@ -77,7 +78,7 @@ class Diariser:
             if not (cast := self._cast):
                 self._hold(_by_track(firm + open))
                 return
-            cast.add(closed, open)
+            await asyncio.to_thread(cast.add, closed, open)
             if not open or edge.looked - regrouped >= REGROUP:
                 await asyncio.to_thread(cast.regroup, thorough=last)
                 regrouped = edge.looked

@@ -30,7 +30,7 @@ class Edge:
         spoken = self.tape.speech(before, now).max(initial=0) > SPEECH_OFF
         self.tape.forget(first := max(min(start, before - SPAN), 0))
         self._tracks.forget(first // FRAME)
-        if not (spoken or self._open or last):
+        if not (now and (spoken or self._open or last)):
             return None
         # One step can bring more audio than a window holds.
         ends = sorted(range(now, before, -SPAN // 2))

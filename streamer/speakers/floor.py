@@ -1,7 +1,9 @@
 """Who has the floor: speakers' turns, and the words that fall in them."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -72,7 +74,14 @@ class Floor:
 
     def covers(self, span: Span) -> bool:
         """Whether anybody speaks in its middle."""
-        return bool(((self._starts <= span.middle) & (span.middle < self._ends)).any())
+        starts, reached = self._reach
+        return reached[bisect_right(starts, span.middle)] > span.middle
+
+    @cached_property
+    def _reach(self) -> tuple[list[int], list[int]]:
+        """The starts in order, and the latest end among the turns before each."""
+        order = self._starts.argsort()
+        return self._starts[order].tolist(), [0, *np.maximum.accumulate(self._ends[order]).tolist()]
 
     def _scores(self, words: Sequence[Word]) -> tuple[list[str], Floats]:
         """(words, speakers): the share of a word that lies in their turns, or less if none does."""

@@ -1,12 +1,10 @@
 """What is asked of speaker labels, and how much of that the models at hand allow."""
 
-import logging
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from switchscribe.core.errors import ModelError, UsageError
+from switchscribe.core.errors import ModelError, UsageError, say_once
 from switchscribe.core.speakers import speakers_mode
 from switchscribe.disk import default_data
 from switchscribe.models.voice_engine import VoiceEngine
@@ -15,8 +13,6 @@ from switchscribe.speakers.voiceprints import Voiceprint, Voiceprints
 
 if TYPE_CHECKING:
     from switchscribe.speakers.cast import Cast
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -71,19 +67,15 @@ class Labelling:
     def _do_without(self, reason: str, outcome: str) -> None:
         if self.needed:
             raise ModelError(f"cannot tell speakers apart: {reason}")
-        _say_once(f"{outcome}: {reason}")
+        say_once(f"{outcome}: {reason}")
 
     def _voiceprints(self, engine: VoiceEngine) -> list[Voiceprint]:
         stored = Voiceprints(self.data or default_data()).read().values()
-        usable = [own for own in stored if own.embedder_sha256 == engine.embedder.fingerprint]
+        kind = (engine.embedder.fingerprint, engine.embedder.width) if stored else None
+        usable = [own for own in stored if (own.embedder_sha256, len(own.embedding)) == kind]
         if unusable := {own.name for own in stored} - {own.name for own in usable}:
-            _say_once(
+            say_once(
                 f"{', '.join(sorted(unusable))} cannot be named, having been added with another "
                 "speaker model; run speakers add again with this one"
             )
         return usable
-
-
-@cache
-def _say_once(notice: str) -> None:
-    log.warning("%s", notice)

@@ -1,10 +1,12 @@
 """Which of a meeting's speakers are enrolled voices. A wrong name is worse than none."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from switchscribe.core.audio import Floats
+from switchscribe.core.audio import Floats, to_samples
 from switchscribe.speakers.pieces import Piece
 from switchscribe.speakers.voiceprints import Voiceprint
 
@@ -12,6 +14,8 @@ LIKENESS = 0.72  # a cosine
 LEAD = 0.05  # over any other name
 FEWEST_PIECES, LEAST_S = 3, 4.0
 DOUBT = 0.15  # over the number of pieces, added to the likeness that is asked for
+LEAST_SHARE = (0.65, 1.2), (0.7, 0.82)  # for pieces of these seconds, of the usual likeness
+NEIGHBOUR = to_samples(0.5)
 
 
 def names_for(
@@ -29,6 +33,35 @@ def names_for(
         if likeness >= max(LIKENESS + DOUBT / len(pieces), rival + LEAD):
             names[speaker] = name
     return names
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """Someone who says too little to be a speaker is taken for the nearest, but must not get that
+    one's name. So each piece must be about as like the voiceprint as most of the speaker's are."""
+
+    vectors: Floats  # (voiceprints, width)
+    usual: float
+
+    @classmethod
+    def of(cls, pieces: Sequence[Piece], prints: Sequence[Voiceprint]) -> "Likeness":
+        likeness = cls(np.stack([own.vector for own in prints]), 1)
+        return cls(likeness.vectors, float(np.median(list(map(likeness._share, pieces)))))
+
+    def strangers(self, pieces: Sequence[Piece]) -> set[Piece]:
+        """Among that speaker's, in order. One too short to tell goes with its neighbour."""
+        found = {
+            piece
+            for piece in pieces
+            if piece.telling and self._share(piece) < np.interp(piece.seconds, *LEAST_SHARE)
+        }
+        for piece, neighbour in (*pairwise(pieces), *pairwise(reversed(pieces))):
+            if piece in found and not neighbour.telling and -piece.overlap(neighbour) < NEIGHBOUR:
+                found.add(neighbour)
+        return found
+
+    def _share(self, piece: Piece) -> float:
+        return float((self.vectors * piece.vector).sum(1).max()) / self.usual
 
 
 def _true_middle(vectors: Floats) -> Floats:

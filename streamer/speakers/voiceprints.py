@@ -4,12 +4,13 @@ import json
 import secrets
 import unicodedata
 from dataclasses import asdict, dataclass
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
 
 from switchscribe.core.audio import Floats
-from switchscribe.core.errors import InputError, UsageError, first_line
+from switchscribe.core.errors import InputError, UsageError, first_line, say_once
 from switchscribe.core.speakers import LABEL
 from switchscribe.disk import PRIVATE_FILE, private_folder, write_atomically, writing
 
@@ -53,8 +54,13 @@ class Voiceprints:
         self.path = data / "voices"
 
     def read(self) -> dict[Path, Voiceprint]:
-        """The oldest first."""
-        found = ((path, _read(path)) for path in self.path.glob("[!.]*.json"))
+        """The oldest first. One that is damaged costs a name, and must stop no meeting."""
+        found = []
+        for path in self.path.glob("[!.]*.json"):
+            try:
+                found.append((path, _read(path)))
+            except InputError as error:
+                say_once(str(error))
         return dict(sorted(found, key=lambda pair: pair[1].created))
 
     def add(self, voiceprint: Voiceprint) -> None:
@@ -77,7 +83,9 @@ def _read(path: Path) -> Voiceprint:
             raise InputError(f"{path} was stored by a later switchscribe; upgrade to it")
         voiceprint = Voiceprint(**stored)
         checked_name(voiceprint.name)
-        if not np.isclose(np.linalg.norm(voiceprint.vector), 1, atol=0.01):
+        datetime.fromisoformat(voiceprint.created)
+        vector = voiceprint.vector
+        if not (vector.ndim == 1 and np.isclose(np.linalg.norm(vector), 1, atol=0.01)):
             raise ValueError("its embedding is not whole")
     except (OSError, ValueError, TypeError, KeyError) as error:
         cure = "delete it, and add that voice again"

@@ -123,5 +123,5 @@ def test_standard_output_that_cannot_be_written_gets_one_line():
     line = [sys.executable, "-P", "-m", "switchscribe", "transcribe", SAMPLE, *QUICK]
     with SAMPLE.open("rb") as unwritable:
         done = subprocess.run(line, stdout=unwritable, stderr=subprocess.PIPE, text=True)
-    assert done.stderr.splitlines()[1].startswith("error: cannot write to standard output")
+    assert done.stderr.splitlines()[-1].startswith("error: cannot write to standard output")
     assert done.returncode == 1

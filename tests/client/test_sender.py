@@ -22,7 +22,8 @@ from support import SAMPLE, TURNS, error_rate, turn_audio, write_audio
 from switchscribe import Client
 from switchscribe.client.link import request
 from switchscribe.core.pcm import Lost, to_pcm
-from switchscribe.meetings.journal import as_event, read_entries
+from switchscribe.entries import read_entries
+from switchscribe.meetings.journal import as_event
 
 ROUNDS = 20
 

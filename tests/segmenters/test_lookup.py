@@ -75,6 +75,10 @@ def test_python_takes_the_function_itself_and_puts_its_cuts_in_order():
     assert [segment.text.split()[0] for segment in transcript.segments] == ["Good", "Of"]
 
 
+OWN_CLASS = "from switchscribe import Cuts, Segment, Segmenter\nclass cut(Segmenter):\n    "
+YIELDING = OWN_CLASS + "async def __call__(self, *_): yield "
+
+
 @pytest.mark.parametrize(
     ("source", "message"),
     [
@@ -87,6 +91,14 @@ def test_python_takes_the_function_itself_and_puts_its_cuts_in_order():
         ("def cut(audio): return [1.0]", "gave 1.0"),
         ("def cut(audio): return [(0, 1, 'xx')]", "xx"),
         ("def cut(audio): return [(16000, 32000)]", "are in seconds"),
+        ("def cut(audio): return [(0, 16000), (16000, 32000)]", "are in seconds"),
+        ("def cut(audio): return [(0, 1e308)]", "expected"),
+        (OWN_CLASS + "pass", "cut failed: TypeError"),
+        (YIELDING + "Cuts([Segment(0, 500_000)], 0)", "at most 480000 apart"),
+        (YIELDING + "Cuts([Segment(0.5, 10.5)], 0)", "whole samples"),
+        (YIELDING + "Cuts([(0, 16000)], 0)", "expected a Segment"),
+        (YIELDING + "[]", "expected Cuts"),
+        (YIELDING + "1 / 0", r"ZeroDivisionError.*my.py, line 3"),
     ],
 )
 def test_a_fault_in_a_users_file_is_named(tmp_path, sample, tiny, source, message):

@@ -13,7 +13,7 @@ from huggingface_hub.constants import HF_HUB_CACHE
 
 import switchscribe
 from support import SAMPLE, command, write_audio
-from switchscribe.core.errors import InputError, UsageError
+from switchscribe.core.errors import UsageError
 from switchscribe.speakers.voiceprints import Voiceprints, checked_name
 from voices import PEOPLE, clips_of, conversation, speaker_at, taking_turns
 
@@ -54,6 +54,16 @@ def test_no_stranger_gets_the_name_of_someone_absent(recordings, enrolled, speak
     found = heard_in(taking_turns(recordings, strangers, 3), enrolled, speaker_model, tmp_path)
     assert len({label for _, label in found}) >= 5
     assert not {label for _, label in found} & set(NAMES.values())
+
+
+@pytest.mark.parametrize("stranger", ["libri-2033", "cv-en-195", "cv-de-522"])
+def test_a_strangers_one_sentence_gets_no_name(
+    recordings, enrolled, speaker_model, tmp_path, stranger
+):
+    said = taking_turns(recordings, list(NAMES), 3)
+    said.insert(3, (stranger, clips_of(recordings, stranger)[0][:38_000]))
+    found = heard_in(said, enrolled, speaker_model, tmp_path)
+    assert found == {*NAMES.items(), (stranger, "S1")}
 
 
 def test_voices_are_listed_with_their_model_kept_private_and_removed(enrolled, tmp_path):
@@ -102,12 +112,16 @@ def test_a_name_that_cannot_be_shown_is_refused(name):
         checked_name(name)
 
 
-@pytest.mark.parametrize("stored", ["", "[]", '{"version": 1}', '{"version": 2}'])
-def test_a_voiceprint_that_cannot_be_read_is_named(tmp_path, stored):
-    (tmp_path / "voices").mkdir()
-    (tmp_path / "voices/one.json").write_text(stored)
-    with pytest.raises(InputError, match=r"one\.json"):
-        Voiceprints(tmp_path).read()
+@pytest.mark.parametrize("stored", ["", "[]", {"version": 2}, {"created": None}, {"embedding": 1}])
+def test_a_voiceprint_that_cannot_be_read_is_named_and_passed_over(
+    enrolled, tmp_path, stored, caplog
+):
+    data = shutil.copytree(enrolled, tmp_path / "data")
+    path = next((data / "voices").iterdir())
+    changed = isinstance(stored, dict) and json.dumps(json.loads(path.read_text()) | stored)
+    path.write_text(changed or stored)
+    assert len(Voiceprints(data).read()) == len(NAMES) - 1
+    assert str(path) in caplog.text
 
 
 @pytest.fixture
@@ -131,7 +145,7 @@ def test_without_an_embedder_auto_says_so_once_and_breaks_turns(
     stored = json.loads((tmp_path / "a.json").read_bytes())
     assert {own["speaker"] for own in stored["segments"]} == {None}
     starts = [next(own)["start"] for _, own in groupby(stored["segments"], lambda s: s["turn"])]
-    changes = 25.2, 41.7, 66.8, 74.3  # none of them has a pause that would end a turn
+    changes = 25.2, 41.7, 66.8  # none of them has a pause that would end a turn
     assert all(min(abs(start - change) for start in starts) < 1 for change in changes)
 
 

@@ -76,11 +76,19 @@ def test_labels_are_revised_live_and_outlast_a_crash(talk, labelling, tmp_path):
     assert not (tmp_path / "voices").exists()
 
 
-def test_an_interrupted_refinement_keeps_its_speakers(talk, labelling, tmp_path, monkeypatch):
+def test_less_audio_than_a_frame_ends_in_good_order(sample, labelling, tmp_path):
+    asyncio.run(feed(folder := stored_meeting(tmp_path), labelling, sample[:100]))
+    assert folder.state == "ended"
+
+
+@pytest.mark.parametrize("first_wish", ["auto", "off"])
+def test_an_interrupted_refinement_keeps_its_speakers(
+    talk, labelling, tmp_path, monkeypatch, first_wish
+):
     for name, seconds in (("HORIZON", 26), ("SEARCH", 4), ("LOOKAHEAD", 2)):
         monkeypatch.setattr(horizons, name, to_samples(seconds))
     audio, reference = talk
-    folder = stored_meeting(tmp_path, ended=now(), frames=len(audio))
+    folder = stored_meeting(tmp_path, ended=now(), frames=len(audio), speakers=first_wish)
     write_audio(folder.audio, audio, "flac")
 
     def stop_once_stored(_):
@@ -89,6 +97,7 @@ def test_an_interrupted_refinement_keeps_its_speakers(talk, labelling, tmp_path,
 
     with pytest.raises(InterruptedError):
         asyncio.run(refining.refine(folder, labelling, stop_once_stored))
+    folder.update(speakers="auto")
     asyncio.run(refining.refine(folder, labelling))
     check(transcript_of(folder), reference, [*PEOPLE[1:3], "cv-en-3f8"])
 

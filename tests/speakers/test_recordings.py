@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 import torch
 
-from support import in_blocks, read_audio, stream, write_audio
-from switchscribe.core.audio import to_samples
+from support import collect, in_blocks, read_audio, stream, write_audio
+from switchscribe.core.audio import levelled, to_samples
 from switchscribe.core.errors import ModelError
 from switchscribe.core.languages import Languages
 from switchscribe.devices.file import AudioFile
@@ -74,7 +74,9 @@ def test_a_speaker_who_returns_after_twenty_minutes_keeps_the_label(recordings, 
     assert labels == ["S1", "S2", "S1", "S2", "S2", "S3", "S2", "S3", "S1"]
 
 
-@pytest.mark.parametrize("spec", ["language", "pause", "pyannote", "fixed"])
+@pytest.mark.parametrize(
+    "spec", ["language", "pause", "pyannote", "pyannote:merge=speaker", "fixed"]
+)
 def test_with_any_segmenter_each_word_goes_to_its_speaker(recordings, labelling, tmp_path, spec):
     audio, reference = conversation(taking_turns(recordings, PEOPLE[1:3], 3))
     with AudioFile(write_audio(tmp_path / "talk.wav", audio)) as file:
@@ -91,21 +93,34 @@ def test_with_any_segmenter_each_word_goes_to_its_speaker(recordings, labelling,
     assert np.mean(right) > 0.97
 
 
+def test_pyannote_by_speaker_cuts_where_only_the_labels_hear_a_change(recordings, labelling):
+    audio, reference = conversation(taking_turns(recordings, PEOPLE, 3), pause_s=0.1)
+    heard = Diariser(labelling, Cast()).listen(hear(stream(in_blocks(audio)), labelling, print))
+    (cuts,) = collect(segmenter_of("pyannote:merge=speaker")(heard, labelling, ["en"]))
+    assert len(cuts.segments) >= len(reference)
+    for segment in cuts.segments:
+        assert sum(segment.overlap(own) > to_samples(0.6) for own in reference) <= 1
+
+
 class MeanOverTime(torch.nn.Module):
     def forward(self, features):
         return features.square().mean(1)
 
 
-@pytest.mark.parametrize(("input_name", "taper"), [("feats", "hamming"), ("feature", "povey")])
-def test_each_family_gets_the_features_it_was_trained_on(tmp_path, sample, input_name, taper):
+@pytest.mark.parametrize(
+    ("input_name", "scale", "taper"), [("feats", 32768, "hamming"), ("feature", 1, "povey")]
+)
+def test_each_family_gets_the_features_it_was_trained_on(
+    tmp_path, sample, input_name, scale, taper
+):
     need_torchaudio()
     from torchaudio.compliance import kaldi
 
     embedder = Embedder(export_embedder(MeanOverTime(), tmp_path / "model.onnx", input_name))
     noise = np.random.default_rng(0).normal(0, 0.003, 32_000).astype(np.float32)
-    audio = torch.from_numpy(sample[16_000:48_000] + noise)[None] * 32768
-    theirs = kaldi.fbank(audio, num_mel_bins=80, window_type=taper)
-    ours = embedder.features(audio[0].numpy() / 32768)
+    audio = levelled(sample[16_000:48_000] + noise)
+    theirs = kaldi.fbank(torch.from_numpy(audio)[None] * scale, num_mel_bins=80, window_type=taper)
+    ours = embedder.features(audio)
     assert np.abs(ours - (theirs - theirs.mean(0)).numpy()).mean() < 0.002
     assert np.linalg.norm(embedder.embed([sample[:10]])[0]) <= 1.001
 

@@ -47,6 +47,7 @@ def test_json():
         "duration": 4000.0,
         "languages": ["de", "en"],
         "turns": [],
+        "translations": [],
         "gaps": [],
     }
 

@@ -164,7 +164,7 @@ def test_cantonese_works_with_a_language_model_that_lacks_it(tiny):
 
 
 def test_a_reference_that_outlasts_the_audio_gives_the_part_that_is_there(tiny, sample):
-    oracle = OracleSegmenter(entry.segment for entry in read_seglst(REFERENCE, "meeting"))
+    oracle = OracleSegmenter([entry.segment for entry in read_seglst(REFERENCE, "meeting")])
     assert [s.language for s in recognise(sample[:128_000], tiny, None, oracle)] == ["en", "de"]
 
 

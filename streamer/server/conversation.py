@@ -1,0 +1,49 @@
+"""What all our WebSockets have in common."""
+
+import asyncio
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Any
+
+from fastapi import WebSocket, WebSocketDisconnect
+
+from switchscribe.core.errors import SwitchscribeError, UsageError
+from switchscribe.server.messages import Message, parse
+from switchscribe.server.refusals import Refusal
+
+LARGEST_FRAME = 1 << 20
+START_S = 10
+FAREWELL_S = 2
+
+
+async def converse(socket: WebSocket, conversation: Coroutine[Any, Any, None]) -> None:
+    """Ends it in good order, with the reason if it was refused. The peer may be gone by then."""
+    refusal = None
+    await socket.accept()
+    try:
+        await conversation
+    except SwitchscribeError as error:
+        refusal = Refusal.of(error)
+    except WebSocketDisconnect:
+        return
+    with suppress(WebSocketDisconnect, RuntimeError, TimeoutError):
+        if refusal:
+            await asyncio.wait_for(socket.send_json(refusal.event), FAREWELL_S)
+        await socket.close(refusal.close_code if refusal else 1000)
+
+
+async def receive(socket: WebSocket) -> Message | bytes:
+    message = await socket.receive()
+    if message["type"] == "websocket.disconnect":
+        raise WebSocketDisconnect
+    data: str | bytes = message.get("text") or message.get("bytes") or b""
+    if len(data) > LARGEST_FRAME:
+        raise UsageError(f"a frame of {len(data)} bytes is too large; the limit is {LARGEST_FRAME}")
+    return parse(data) if isinstance(data, str) else data
+
+
+async def opening(socket: WebSocket) -> Message | bytes:
+    """The first message, or nothing if that takes too long."""
+    with suppress(TimeoutError):
+        return await asyncio.wait_for(receive(socket), START_S)
+    return b""

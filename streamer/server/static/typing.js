@@ -1,0 +1,144 @@
+// A turn as fields to type in. What was typed stays on the page until it is saved or given up.
+
+import { note } from "./dialogs.js";
+import { button, h, sentence, warnBeforeLeaving } from "./dom.js";
+import { written } from "./languages.js";
+import { middle, textOf } from "./turns.js";
+
+const RETRY_MS = 3000;
+
+/** Resolves when it is over. */
+export function typeIn(record, { turn, node, at }) {
+  const over = new AbortController();
+  const area = (text, language, label) => {
+    const element = h("textarea", { "aria-label": label, rows: 1, ...written(language) }, text);
+    const fit = () => {
+      element.style.height = "auto";
+      element.style.height = `${element.scrollHeight + 2}px`;
+    };
+    element.addEventListener("input", fit);
+    queueMicrotask(fit);
+    return element;
+  };
+  const original = area(textOf(turn.words), turn.words[0][4], "The turn's text");
+  const translations = node.translations.map((own) => ({
+    ...own,
+    area: area(own.text, own.language, "Translation"),
+  }));
+  const problem = h("div", { role: "alert" });
+  const form = h(
+    "div",
+    { class: "typing", tabindex: -1 },
+    original,
+    translations.map((own) => own.area),
+    problem,
+  );
+  form.append(note("Enter saves, and Esc gives up."));
+  let key = turn.key;
+  let saving = false;
+  let conflicting = false;
+
+  async function save() {
+    if (saving || over.signal.aborted) return;
+    saving = true;
+    try {
+      // Typing may go on while a request is under way.
+      while (original.value !== original.defaultValue) {
+        const text = original.value;
+        await record.act({ action: "text", turns: { [key]: text } });
+        original.defaultValue = text;
+        key = current()?.key;
+      }
+      for (const own of translations.filter(({ area, text }) => area.value !== text)) {
+        await record.act({
+          action: "translation",
+          start: own.start,
+          was: own.text,
+          text: own.area.value,
+        });
+        own.text = own.area.value;
+      }
+      over.abort();
+    } catch (error) {
+      explain(error);
+    }
+    saving = false;
+  }
+
+  function current() {
+    const [start, end] = [turn.words[0][0], turn.words.at(-1)[1]];
+    const shared = ({ words }) =>
+      words.filter((word) => start <= middle(word) && middle(word) <= end).length;
+    return record.turns.reduce(
+      (best, own) => (shared(own) > (best ? shared(best) : 0) ? own : best),
+      undefined,
+    );
+  }
+
+  function explain(error) {
+    conflicting = error.code === "conflict";
+    if (!conflicting) {
+      if (error.code === "try_later") setTimeout(save, RETRY_MS);
+      return problem.replaceChildren(
+        h("p", { class: "problem" }, `Not saved yet. ${sentence(error.message)}`),
+      );
+    }
+    const theirs = current();
+    const texts = translations.map(
+      (own) => record.facts.translations.find(({ start }) => start === own.start)?.text,
+    );
+    const insist = () => {
+      key = theirs.key;
+      translations.forEach(
+        (own, index) => own.area.value !== own.text && (own.text = texts[index] ?? own.text),
+      );
+      return save();
+    };
+    problem.replaceChildren(
+      h(
+        "p",
+        { class: "problem" },
+        `Not saved. This was changed elsewhere while you typed, ${theirs ? "and now reads:" : "and is gone."}`,
+      ),
+      ...[theirs && textOf(theirs.words), ...texts]
+        .filter(Boolean)
+        .map((text) => h("blockquote", { dir: "auto" }, text)),
+      h(
+        "div",
+        { class: "actions" },
+        theirs && button("Save mine instead", insist),
+        button("Keep that", () => over.abort()),
+      ),
+    );
+  }
+
+  form.addEventListener("keydown", (event) => {
+    if (event.isComposing || event.keyCode === 229) return; // the key belongs to an input method
+    if (event.key === "Escape") over.abort();
+    if (event.key === "Enter" && event.target.matches("textarea")) {
+      event.preventDefault();
+      if (!conflicting) save();
+    }
+  });
+  form.addEventListener(
+    "focusout",
+    ({ relatedTarget }) =>
+      conflicting || form.contains(relatedTarget) || (document.hasFocus() && save()),
+  );
+  warnBeforeLeaving(over.signal);
+
+  const said = node.querySelector(".said");
+  said.hidden = true;
+  node.append(form);
+  const end = textOf(turn.words.slice(0, at.word + 1)).length;
+  original.focus();
+  original.setSelectionRange(end - turn.words[at.word][2].trim().length, end);
+  return new Promise((resolve) => {
+    over.signal.addEventListener("abort", () => {
+      if (form.contains(document.activeElement)) node.focus({ preventScroll: true });
+      said.hidden = false;
+      form.remove();
+      resolve();
+    });
+  });
+}
