@@ -10,7 +10,6 @@ from switchscribe.core.errors import UsageError
 RATES = range(8_000, 192_001)
 MOST_CHANNELS = 8  # all that FLAC can hold
 FULL_SCALE = 32_768
-PAUSED = "paused"  # the reason of the gap that a pause leaves
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from switchscribe.core.languages import UNSPACED
 
 UNCLEAR = "[unclear]"  # the text of speech that could not be recognised
 UNTRANSLATED = "[not translated]"
+PAUSED, ERASED = "paused", "erased"  # the reasons of the gaps that people make
 SENTENCE_ENDS = tuple(".?!…。？！؟۔।")
 CLAUSE_ENDS = tuple(",;:，；：、،")
 

@@ -1,5 +1,6 @@
 """Silences a stretch of a recording for good, in the format that the recording has."""
 
+import stat
 from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
@@ -25,6 +26,8 @@ FAINT = 0.002
 def silence(path: Path, span: Span, duration: float, target: BinaryIO) -> None:
     """Writes all of it to `target`, and reads that back. Pictures are copied, and each audio track
     is encoded again. `duration` is what the recording must have, to be the right one."""
+    if not path.stat().st_mode & stat.S_IWUSR:
+        raise InputError(f"{path.name} is read-only, so nothing was erased")
     try:
         with (
             path.open("rb") as file,
@@ -57,13 +60,14 @@ def _muxer(source: InputContainer, path: Path) -> str:
 
 def _copy(source: InputContainer, copy: OutputContainer, span: Span) -> None:
     copy.metadata.update(source.metadata)
+    copy.set_chapters(source.chapters())
     streams: dict[int, Any] = {}
     tracks: dict[int, _Track] = {}
     for stream in source.streams:
         if isinstance(stream, av.AudioStream):
             tracks[stream.index] = _Track(stream, Clock(source), copy, span)
             own = tracks[stream.index].output
-        elif stream.type in ("video", "subtitle"):
+        elif stream.type in ("video", "subtitle", "attachment"):
             own = streams[stream.index] = copy.add_stream_from_template(stream)
         else:
             continue

@@ -8,7 +8,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPException
 from urllib.error import HTTPError
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 from urllib.request import ProxyHandler, Request, build_opener
 
 from switchscribe.core.errors import ModelError, UsageError, first_line
@@ -41,7 +41,7 @@ class Chat:
             )
         if not model:
             raise UsageError("--translate-url needs the model's name there; add --translate-model")
-        path = parts.path.rstrip("/").removesuffix(ROUTE) + ROUTE
+        path = quote(parts.path.rstrip("/").removesuffix(ROUTE), safe="/%:@") + ROUTE
         self._url, self._host, self._model = parts._replace(path=path).geturl(), parts.netloc, model
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
         if not re.fullmatch(r"[!-~]*", self._key):  # the library's error would quote it
@@ -80,7 +80,7 @@ class Chat:
                 if error.code < 500 and error.code != 429:
                     cure = f"check the address, --translate-model and {KEY_VARIABLE}"
                     raise self._failure(f"{cause}; {cure}") from None
-            except (OSError, HTTPException) as error:
+            except (OSError, HTTPException, UnicodeError) as error:
                 cause = first_line(error)
         else:
             self._resting_until = time.monotonic() + REST_S
@@ -89,7 +89,9 @@ class Chat:
     def _text_of(self, answer: bytes) -> str:
         try:
             content = json.loads(answer)["choices"][0]["message"]["content"]
-            return " ".join(content.rpartition("</think>")[2].split())
+            return " ".join(
+                content.encode(errors="replace").decode().rpartition("</think>")[2].split()
+            )
         except (ValueError, LookupError, TypeError, AttributeError):
             raise self._failure("its answer is no chat completion") from None
 

@@ -20,7 +20,7 @@ class Sentences:
     def add(self, final: Segment) -> Iterator[Segment]:
         """Those that it completes. Finals must come in order, with their turns numbered."""
         for word in final.words:
-            if self.open and not _joins(self.open, word, final.turn):
+            if self.open and not _joins(self.open, word, final):
                 yield from self.close()
             if word.text == UNCLEAR:
                 continue
@@ -43,10 +43,12 @@ class Sentences:
         return [sentence] if sentence else []
 
 
-def _joins(sentence: Segment, word: Word, turn: int) -> bool:
-    if word.text == UNCLEAR or word.language != sentence.language:
+def _joins(sentence: Segment, word: Word, final: Segment) -> bool:
+    if word.text == UNCLEAR or final.language != sentence.language:
         return False
     pause = -sentence.overlap(word)
-    if turn != sentence.turn:  # live, a turn's first words often have the last speaker's label
+    if (
+        final.turn != sentence.turn
+    ):  # live, a turn's first words often have the last speaker's label
         return sentence.length < LABEL_LAG and pause < BREATH
     return pause < PAUSE and word.end_sample - sentence.start_sample <= LONGEST

@@ -35,6 +35,7 @@ class Transcript:
     translations: tuple[Translation, ...] = ()  # in order
     title: str | None = None
     date: str | None = None  # as 2027-01-31
+    last_edit: str | None = None  # the id of the latest that has been made in it
     recording: str | None = None  # the way to it from the folder of the transcript's JSON
 
     @property

@@ -17,7 +17,8 @@ from switchscribe.client.sender import RETRY_S, Sender
 from switchscribe.client.spool import Label, Spool
 from switchscribe.core.errors import BusyError, InputError, SwitchscribeError, first_line
 from switchscribe.core.languages import Languages
-from switchscribe.core.pcm import PAUSED, Chunk, Lost, PcmFormat
+from switchscribe.core.pcm import Chunk, Lost, PcmFormat
+from switchscribe.core.segments import PAUSED
 from switchscribe.core.speakers import speakers_mode
 from switchscribe.disk import default_data
 from switchscribe.formats.native import read_json

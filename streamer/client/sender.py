@@ -99,7 +99,9 @@ class Sender:
 
     def _note(self, event: Event) -> None:
         self._seq = event.get("seq", self._seq)
-        if event.get("stopped") or event.get("state") == "stopped":
+        # A new meeting would not be paused, so one that ends in a pause ends the capture too.
+        over = event["type"] == "done" and (self.paused or event.get("stopped"))
+        if over or event.get("state") == "stopped":
             self.on_stop()
         elif "state" in event:
             self.paused = event["state"] == "paused"

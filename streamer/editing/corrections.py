@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -35,7 +36,8 @@ class Corrections:
     def append(self, **fields: object) -> int:
         """Gives the edit's number, once it is on disk."""
         sizes = [size for _, size in read_entries(self.log)]
-        entry = {"version": VERSION, "type": "edit", "seq": len(sizes) + 1, **fields}
+        entry = {"version": VERSION, "type": "edit", "seq": len(sizes) + 1}
+        entry |= {"id": secrets.token_hex(8), **fields}
         with writing(self.log):
             descriptor = os.open(self.log, os.O_RDWR | os.O_CREAT, self.mode)
             try:
@@ -73,6 +75,12 @@ class Corrections:
     def scrub(self, span: Span) -> None:
         scrub_transcript(self.checked, span)
         scrub_entries(self.log, span)
+
+
+def after(base: Transcript, edits: Sequence[Entry]) -> Sequence[Entry]:
+    """An export that was changed by hand is a base too, and has had the earlier ones."""
+    made = (n for n, edit in enumerate(edits, 1) if edit.get("id") == base.last_edit)
+    return edits[next(made, 0) :]
 
 
 def in_force(edits: Sequence[Entry]) -> list[Entry]:

@@ -95,8 +95,6 @@ class Desk:
                 voices = await in_thread(self._models.voices)
                 await remember_voice(action.speaker, sheet, playback, voices, self._models.data)
             case actions.Erase():
-                if action.end <= action.start:
-                    raise UsageError("the stretch to erase must end after it starts")
                 span = Span(to_samples(action.start), to_samples(action.end))
                 self.left_alone[id] = await in_thread(draft.erase, span)
                 self.forget(id)

@@ -2,20 +2,23 @@
 
 import hashlib
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from switchscribe.core.audio import to_samples
 from switchscribe.core.errors import ConflictError, UsageError
 from switchscribe.core.segments import Span
 from switchscribe.devices.silencing import silence
 from switchscribe.disk import PRIVATE_FILE, replacing
-from switchscribe.editing.corrections import in_force
+from switchscribe.editing.corrections import after, in_force
 from switchscribe.editing.record import Record, version_of
 from switchscribe.editing.sheet import Sheet, Turn
 from switchscribe.editing.steps import Step, applied
+from switchscribe.entries import Entry
 from switchscribe.formats.native import gap_fields, translation_fields
+from switchscribe.transcript import Transcript
 
 REMEMBERED = 200  # revisions that someone may still be looking at
 
@@ -28,6 +31,7 @@ class Draft:
         self._base_stamp: object = None
         self._revision = ""
         self._stages: list[tuple[int, Sheet]] = []  # after each edit in force, and before the first
+        self._edits: Sequence[Entry] = ()  # that the base has not had
         self._earlier: dict[str, Sheet] = {}
 
     @property
@@ -76,12 +80,18 @@ class Draft:
             return seq
 
     def publish(self) -> list[str]:
-        return self.record.publish(corrected=lambda: self.record.described(self.sheet.transcript))
+        return self.record.publish(corrected=self._corrected)
+
+    def _corrected(self) -> Transcript:
+        with self._lock:
+            sheet = self.sheet
+            last = self._edits[-1].get("id") if self._edits else sheet.rest.last_edit
+        return self.record.described(sheet.with_rest(last_edit=last).transcript)
 
     def undo(self, seq: int) -> int:
         with self._changing():
-            edit = next((own for own in self.record.corrections.edits() if own["seq"] == seq), None)
-            if edit is None or any(step["step"] == "erase" for step in edit.get("steps", ())):
+            edit = next((own for own in self._edits if own["seq"] == seq), None)
+            if edit is None or _erasures([edit]):
                 raise UsageError("that cannot be undone")
             return self.record.corrections.append(undo=seq)
 
@@ -96,7 +106,11 @@ class Draft:
     def erase(self, span: Span) -> list[str]:
         """Gives the files that may still hold the words. The audio goes first, since if anything
         fails it is that, and then nothing has changed."""
-        record = self.record
+        record, end = self.record, to_samples(self.sheet.rest.duration)
+        if (span := Span(span.start_sample, min(span.end_sample, end))).length <= 0:
+            raise UsageError(
+                "the stretch to erase must lie in the recording, and end after it starts"
+            )
         with record.changing(erasing=True):
             if audio := self.audio:
                 with replacing(audio.resolve(), PRIVATE_FILE) as target:
@@ -106,7 +120,6 @@ class Draft:
                 record.corrections.append(steps=[step])
                 record.corrections.scrub(span)
                 record.scrub(span)
-                self._earlier.clear()
                 self._base_stamp = None
         return self.publish()
 
@@ -125,7 +138,10 @@ class Draft:
         if base_stamp != self._base_stamp:
             self._stages, self._base_stamp = [(0, Sheet.of(self.record.base()))], base_stamp
         stages, self._revision = self._stages, ""
-        edits = in_force(corrections.edits())
+        before, self._edits = self._edits, after(stages[0][1].rest, corrections.edits())
+        if _erasures(before) != _erasures(self._edits):  # nothing may bring their words back
+            self._earlier.clear()
+        edits = in_force(self._edits)
         for index, edit in enumerate(edits, 1):
             if index == len(stages) or stages[index][0] != edit["seq"]:
                 stages[index:] = [(edit["seq"], corrections.made(stages[index - 1][1], edit))]
@@ -133,3 +149,7 @@ class Draft:
         self._revision, self._earlier[revision] = revision, stages[-1][1]
         for old in list(self._earlier)[:-REMEMBERED]:
             del self._earlier[old]
+
+
+def _erasures(edits: Sequence[Entry]) -> int:
+    return sum(step["step"] == "erase" for edit in edits for step in edit.get("steps", ()))

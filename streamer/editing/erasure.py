@@ -18,8 +18,6 @@ from switchscribe.formats.native import (
 )
 from switchscribe.transcript import Transcript
 
-ERASED = "erased"  # the reason of its gap
-
 
 def is_erased(word: Span, span: Span) -> bool:
     """Another record's times differ a little, so a third of a word is enough."""

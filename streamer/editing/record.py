@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from switchscribe.core.segments import Span
-from switchscribe.editing.corrections import Corrections, in_force
+from switchscribe.editing.corrections import Corrections, after, in_force
 from switchscribe.editing.sheet import Sheet
 from switchscribe.transcript import Transcript
 
@@ -59,11 +59,11 @@ class Record(ABC):
 
     def corrected(self, base: Transcript | None = None) -> Transcript:
         transcript = base or self.base()
-        if edits := in_force(self.corrections.edits()):
+        if edits := after(transcript, self.corrections.edits()):
             sheet = Sheet.of(transcript)
-            for edit in edits:
+            for edit in in_force(edits):
                 sheet = self.corrections.made(sheet, edit)
-            transcript = sheet.transcript
+            transcript = replace(sheet.transcript, last_edit=edits[-1].get("id"))
         return self.described(transcript)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from switchscribe.core.audio import to_samples
 from switchscribe.core.errors import ConflictError, UsageError
 from switchscribe.core.languages import Languages
-from switchscribe.core.segments import Segment, Span, Translation, Word
+from switchscribe.core.segments import UNTRANSLATED, Segment, Span, Translation, Word
 from switchscribe.editing.playback import Playback
 from switchscribe.editing.sheet import Sheet, Turn
 from switchscribe.events import Final
@@ -29,10 +29,10 @@ ENOUGH_VOICE = to_samples(90)
 async def decode_again(
     turn: Turn, languages: Languages, rest: Transcript, playback: Playback, engine: Engine
 ) -> tuple[list[Word], list[Translation]]:
-    """With translations if the transcript has any, and they can be made here."""
-    if rest.translations:
+    """With translations if the transcript has any."""
+    if target := next((own.language for own in rest.translations), None):
         with suppress(UsageError):
-            await in_thread(engine.translator, target := rest.translations[0].language)
+            await in_thread(engine.translator, target)
             languages = languages.into(target)
     whole = turn.whole
     origin = max(whole.start_sample - RUN_UP, 0)
@@ -48,6 +48,8 @@ async def decode_again(
         return replace(word, start_sample=start, end_sample=end)
 
     words = list(map(within, joined(finals).words)) if finals else []
+    if target and not languages.translate and target.partition("-")[0] not in languages.codes:
+        return words, [Translation(whole.start_sample, whole.end_sample, target, UNTRANSLATED)]
     return words, [event.moved(origin) for event in events if isinstance(event, Translation)]
 
 

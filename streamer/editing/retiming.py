@@ -1,14 +1,18 @@
 """From a turn's words and the text that someone typed for it, to words with times."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import accumulate, pairwise
 
+import numpy as np
+
+from switchscribe.core.audio import runs, to_samples
 from switchscribe.core.segments import Word, join_words
 from switchscribe.editing.anchors import plain
 
+BRIEF, USUAL = to_samples(0.02), to_samples(0.15)  # for a word
 # Thai to Khmer, kana and Han: scripts without spaces, in which each character is timed.
 UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
 TOKEN = re.compile(rf" ?(?:[{UNSPACED}]|[^ {UNSPACED}]+)[^\w ]*")
@@ -16,8 +20,8 @@ TOKEN = re.compile(rf" ?(?:[{UNSPACED}]|[^ {UNSPACED}]+)[^\w ]*")
 
 def changes(words: Sequence[Word], text: str) -> list[tuple[int, int, list[Word]]]:
     """Each is a range of `words` that is not empty, and what takes its place."""
-    new = _retimed(words, " " * words[0].spaced + " ".join(text.split()))
-    if len({(word.start, word.end, word.text) for word in words}) < len(words):
+    new = _with_room(_retimed(words, " " * words[0].spaced + " ".join(text.split())), set(words))
+    if any(len({(w.start, w.end, w.text) for w in own}) < len(own) for own in (words, new)):
         return [(0, len(words), new)] if new != list(words) else []  # no part could be found again
     found: list[tuple[int, int, list[Word]]] = []
     for kind, a, b, c, d in SequenceMatcher(None, words, new, False).get_opcodes():
@@ -63,6 +67,23 @@ def _retimed(words: Sequence[Word], text: str) -> list[Word]:
         result.append(word if kept else tokens[index])
         index += len(own) if kept else 1
     return result
+
+
+def _with_room(words: list[Word], old: Container[Word]) -> list[Word]:
+    """Words that were added with no pause to stand in lie in their neighbour's time."""
+    for start, end in runs(np.array([w.length < BRIEF and w not in old for w in words], bool)):
+        if end - start == len(words):
+            break
+        added, lender = words[start:end], words[at := start - 1 if start else end]
+        loan = min(USUAL * len(added), lender.length // 2)
+        if start:
+            words[at] = replace(lender, end_sample=lender.end_sample - loan)
+            room = replace(added[-1], start_sample=words[at].end_sample)
+        else:
+            words[at] = replace(lender, start_sample=lender.start_sample + loan)
+            room = replace(added[0], end_sample=words[at].start_sample)
+        words[start:end] = _spread([" " * word.spaced + word.text for word in added], room, room)
+    return words
 
 
 def _spread(texts: Sequence[str], first: Word, last: Word) -> Iterator[Word]:

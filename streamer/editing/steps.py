@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from switchscribe.core.segments import Gap, Span, Translation, Word
+from switchscribe.core.segments import ERASED, Gap, Span, Translation, Word
 from switchscribe.editing.anchors import Place
-from switchscribe.editing.erasure import ERASED, is_erased, rest_without
+from switchscribe.editing.erasure import is_erased, rest_without
 from switchscribe.editing.sheet import REACH, Cell, Sheet
 from switchscribe.editing.speakers import given_to, renamed, speaker_meant
 from switchscribe.formats.native import (
@@ -101,7 +101,9 @@ def _join(sheet: Sheet, step: Step) -> Sheet:
 
 def _translations(sheet: Sheet, step: Step) -> Sheet:
     span = read_span(step)
-    kept = (t for t in sheet.rest.translations if not span.holds(t))
+    # Another run may have made one sentence of two. Its translation gives way where they meet.
+    others = (own.without(span) for own in sheet.rest.translations if not span.holds(own))
+    kept = (max(parts, key=lambda part: part.length) for parts in others if parts)
     found = [*kept, *map(read_translation, step["translations"])]
     return sheet.with_rest(translations=tuple(sorted(found, key=lambda own: own.start_sample)))
 

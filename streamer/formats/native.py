@@ -4,14 +4,14 @@ import json
 from pathlib import Path
 from typing import Any
 
-from switchscribe.core.audio import to_samples
+from switchscribe.core.audio import to_samples, to_seconds
 from switchscribe.core.errors import InputError, first_line
 from switchscribe.core.languages import UNSPACED
 from switchscribe.core.segments import Gap, Segment, Span, SpeakerTurn, Translation, Word
 from switchscribe.transcript import Transcript
 
 VERSION = 1
-OPTIONAL = "title", "date", "recording", "damage"
+OPTIONAL = "title", "date", "recording", "last_edit", "damage"
 
 
 def write_json(transcript: Transcript) -> str:
@@ -39,7 +39,7 @@ def read_json(stored: bytes, name: str) -> Transcript:
     return Transcript(
         name,
         document["model"],
-        float(document["duration"]),
+        to_seconds(to_samples(float(document["duration"]))),
         tuple(map(read_segment, document["segments"])),
         tuple(map(read_gap, document["gaps"])),
         tuple(map(str, document["languages"])),
@@ -68,11 +68,11 @@ def read_word(fields: dict[str, Any], spaced: bool) -> Word:
 
 
 def read_gap(fields: dict[str, Any]) -> Gap:
-    return Gap(*_span(fields), fields["reason"])
+    return Gap(*_span(fields), str(fields["reason"]))
 
 
 def read_turn(fields: dict[str, Any]) -> SpeakerTurn:
-    return SpeakerTurn(*_span(fields), fields["speaker"])
+    return SpeakerTurn(*_span(fields), str(fields["speaker"]))
 
 
 def read_segment(fields: dict[str, Any]) -> Segment:
@@ -89,11 +89,13 @@ def read_segment(fields: dict[str, Any]) -> Segment:
             f"the text and the words of segment {fields['id']} differ; "
             "change both alike, or correct it with switchscribe edit"
         )
+    names = fields["language"], fields["speaker"], fields.get("suspected_language")
+    language, speaker, suspected = (None if own is None else str(own) for own in names)
     return Segment(
         *_span(fields),
-        fields["language"],
-        fields["speaker"],
-        fields.get("suspected_language"),
+        language,
+        speaker,
+        suspected,
         tuple(words),
         fields["id"],
         fields["turn"],

@@ -4,10 +4,11 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from heapq import merge
 from itertools import groupby
 
 from switchscribe.core.audio import clock
-from switchscribe.core.segments import Gap, Segment, Translation, Word, join_words
+from switchscribe.core.segments import ERASED, PAUSED, Gap, Segment, Translation, Word, join_words
 from switchscribe.transcript import Transcript
 
 RIGHT_TO_LEFT = frozenset({"ar", "fa", "he", "ps", "sd", "ur", "yi"})
@@ -68,9 +69,19 @@ def paragraphs(transcript: Transcript) -> list[Paragraph]:
     return [Paragraph(turn, list(_passages(turn.words, owned[n]))) for n, turn in enumerate(turns)]
 
 
+def with_gaps(transcript: Transcript, every: bool = False) -> list[Paragraph | Gap]:
+    """Those that people made, or `every` one."""
+    gaps = (gap for gap in transcript.gaps if every or gap.reason in (PAUSED, ERASED))
+    spoken: Sequence[Paragraph | Gap] = paragraphs(transcript)
+    return list(merge(spoken, sorted(gaps, key=_place), key=_place))
+
+
+def _place(own: Paragraph | Gap) -> int:
+    return own.middle if isinstance(own, Gap) else own.turn.start_sample
+
+
 def speeches(transcript: Transcript) -> Iterator[Speech | Gap]:
-    found: list[Paragraph | Gap] = [*paragraphs(transcript), *transcript.gaps]
-    found.sort(key=lambda own: own.middle if isinstance(own, Gap) else own.turn.start_sample)
+    found = with_gaps(transcript, every=True)
     for _, group in groupby(
         found, lambda own: (isinstance(own, Paragraph) and own.turn.speaker) or own
     ):

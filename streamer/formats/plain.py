@@ -1,7 +1,8 @@
 """For reading: a turn to a line."""
 
 from switchscribe.core.audio import clock
-from switchscribe.formats.paragraphs import paragraphs
+from switchscribe.core.segments import Gap
+from switchscribe.formats.paragraphs import gap_note, with_gaps
 from switchscribe.transcript import Transcript
 
 INDENT = "    "
@@ -9,7 +10,10 @@ INDENT = "    "
 
 def write_txt(transcript: Transcript) -> str:
     lines = []
-    for paragraph in paragraphs(transcript):
+    for paragraph in with_gaps(transcript):
+        if isinstance(paragraph, Gap):
+            lines.append(gap_note(paragraph) + "\n")
+            continue
         turn = paragraph.turn
         who = heading(turn.speaker, turn.language, turn.suspected_language)
         lead = f"[{clock(turn.start)} - {clock(turn.end)}] {who}: "

@@ -4,7 +4,8 @@ import csv
 import re
 from io import StringIO
 
-from switchscribe.formats.paragraphs import paragraphs
+from switchscribe.core.segments import Gap
+from switchscribe.formats.paragraphs import with_gaps
 from switchscribe.transcript import Transcript
 
 # Where a cell would begin as a formula. Some locales part cells at semicolons, quoted or not.
@@ -16,7 +17,11 @@ def write_csv(transcript: Transcript) -> str:
     table.write("\ufeff")  # without it, Excel reads UTF-8 as the system's code page
     rows, translated = csv.writer(table), bool(transcript.translations)
     rows.writerow(["start", "end", "speaker", "language", "text", *["translation"] * translated])
-    for paragraph in paragraphs(transcript):
+    for paragraph in with_gaps(transcript):
+        if isinstance(paragraph, Gap):
+            note = ["", "", f"[{paragraph.reason}]", *[""] * translated]
+            rows.writerow([paragraph.start, paragraph.end, *note])
+            continue
         turn = paragraph.turn
         languages = " ".join(dict.fromkeys(word.language for word in turn.words))
         translation = " ".join(p.translation.text for p in paragraph.passages if p.translation)

@@ -1,5 +1,6 @@
 """How a sender's audio is arriving just now."""
 
+import math
 import time
 from collections import deque
 
@@ -11,13 +12,19 @@ FLOOD = 2.5  # times the pace of speech
 
 class Inflow:
     def __init__(self, format: PcmFormat) -> None:
-        self._format = format
+        self._format, self._heard_at = format, -math.inf
         self._arrivals: deque[tuple[float, int]] = deque()  # the time, and the frames so far
 
     def add(self, chunk: Chunk) -> None:
+        self._heard_at = time.monotonic()
         if isinstance(chunk, bytes):
             before = self._arrivals[-1][1] if self._recent() else 0
             self._arrivals.append((time.monotonic(), before + self._format.count(chunk)))
+
+    @property
+    def alive(self) -> bool:
+        """A socket can stay open long after its link has gone."""
+        return time.monotonic() - self._heard_at < RECENT_S
 
     @property
     def flowing(self) -> bool:

@@ -15,8 +15,8 @@ from switchscribe.core.errors import (
     first_line,
 )
 from switchscribe.core.languages import CHINESE, Languages
-from switchscribe.core.pcm import PAUSED, Chunk, Lost
-from switchscribe.core.segments import Gap, Segment
+from switchscribe.core.pcm import Chunk, Lost
+from switchscribe.core.segments import PAUSED, Gap, Segment
 from switchscribe.disk import writing
 from switchscribe.entries import Entry
 from switchscribe.formats.native import gap_fields, segment_fields
@@ -77,16 +77,21 @@ class Meeting:
             return "stopped"
         return "paused" if self.folder.details.paused else "recording"
 
+    @property
+    def _online(self) -> bool:
+        return self.sender is not None and self._inflow.alive
+
     def status(self) -> Entry:
         details = self.folder.details
         return {
             "type": "status",
             "state": "stopped" if self.lanes.stopped else self.state,
-            "microphone": bool(self.sender) and (details.paused or self._inflow.flowing),
+            "microphone": self._online and (details.paused or self._inflow.flowing),
             "duration": to_seconds(self._recording.end_sample),
             "lag": self.lanes.lag_s,
             "backlog": self.lanes.backlog_s,
             "title": details.title,
+            "date": details.day,
             "languages": details.languages_now.names,
             "translate": details.translate,
         }
@@ -96,8 +101,10 @@ class Meeting:
         async with self._intake:
             if self.lanes.stopped or self.state == "stopped":
                 raise UsageError("the meeting has ended")
-            if paused and not self.sender:
-                raise BusyError("the microphone is offline, so it cannot be paused; unplug it")
+            if not self._online:
+                raise BusyError(
+                    "the microphone is offline, so it can be neither paused nor resumed"
+                )
             if self._inflow.catching_up:
                 raise BusyError("the microphone is still sending earlier audio; try again shortly")
             await in_thread(lambda: self.folder.update(paused=paused))
@@ -280,13 +287,13 @@ class Meeting:
             raise self._fault
 
 
-def ready_event(folder: Folder, frames: int, state: str = "recording") -> Entry:
+def ready_event(folder: Folder, frames: int, state: str = "") -> Entry:
     details = folder.details
     return {
         "type": "ready",
         "meeting": folder.id,
         "secret": details.secret,
         "samples": frames,
-        "state": state,
+        "state": state or ("paused" if details.paused else "recording"),
         "viewer": f"/v1/meetings/{folder.id}/events?token={details.viewer_token}",
     }

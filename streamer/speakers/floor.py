@@ -110,7 +110,7 @@ def parted(segment: Segment, speakers: Sequence[str | None]) -> Iterator[Segment
 
 def _price(word: Word, following: Word) -> float:
     at_break = word.text.endswith(SENTENCE_ENDS) or -word.overlap(following) >= BREAK
-    return AT_BREAK if at_break else IN_FLOW
+    return AT_BREAK if at_break or UNCLEAR in (word.text, following.text) else IN_FLOW
 
 
 def _edges(spans: Sequence[Span]) -> np.typing.NDArray[np.int64]:

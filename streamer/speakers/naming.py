@@ -14,8 +14,8 @@ LIKENESS = 0.72  # a cosine
 LEAD = 0.05  # over any other name
 FEWEST_PIECES, LEAST_S = 3, 4.0
 DOUBT = 0.15  # over the number of pieces, added to the likeness that is asked for
-LEAST_SHARE = (0.65, 1.2), (0.7, 0.82)  # for pieces of these seconds, of the usual likeness
-NEIGHBOUR = to_samples(0.5)
+LEAST_SHARE = (0.2, 0.3, 0.65, 1.2), (-9, 0.5, 0.7, 0.82)  # of the usual likeness, by seconds
+NEIGHBOUR = to_samples(1.2)
 
 
 def names_for(
@@ -51,9 +51,7 @@ class Likeness:
     def strangers(self, pieces: Sequence[Piece]) -> set[Piece]:
         """Among that speaker's, in order. One too short to tell goes with its neighbour."""
         found = {
-            piece
-            for piece in pieces
-            if piece.telling and self._share(piece) < np.interp(piece.seconds, *LEAST_SHARE)
+            piece for piece in pieces if self._share(piece) < np.interp(piece.seconds, *LEAST_SHARE)
         }
         for piece, neighbour in (*pairwise(pieces), *pairwise(reversed(pieces))):
             if piece in found and not neighbour.telling and -piece.overlap(neighbour) < NEIGHBOUR:

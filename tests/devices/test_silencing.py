@@ -1,9 +1,12 @@
+from fractions import Fraction
+
 import av
 import numpy as np
 import pytest
 
 from support import read_audio, write_audio
 from switchscribe.core.audio import SAMPLE_RATE, to_samples
+from switchscribe.core.errors import InputError
 from switchscribe.core.segments import Span
 from switchscribe.devices.silencing import silence
 
@@ -52,3 +55,22 @@ def test_only_the_stretch_goes_and_the_format_stays(tmp_path, sample, name, code
     likeness = np.corrcoef(loudness(before[:190_000]), loudness(after[:190_000]))[0, 1]
     assert likeness > 0.97
     assert layout_of(copy) == layout_of(path)
+
+
+def test_chapters_and_attachments_stay_and_a_read_only_file_is_refused(tmp_path, sample):
+    chapter = {"id": 1, "start": 0, "end": 5, "time_base": Fraction(1), "metadata": {"title": "A"}}
+    with av.open(str(path := tmp_path / "a.mkv"), "w") as file:
+        stream = file.add_stream("flac", SAMPLE_RATE, layout="mono")
+        file.add_attachment("notes.txt", "text/plain", b"agenda")
+        file.set_chapters([chapter])
+        frame = av.AudioFrame.from_ndarray(sample[None, :192_000], "flt", "mono")
+        frame.sample_rate, frame.pts = SAMPLE_RATE, 0
+        file.mux([*stream.encode(frame), *stream.encode(None)])
+    with (copy := tmp_path / "copy").open("x+b") as target:
+        silence(path, STRETCH, 12, target)
+        path.chmod(0o444)
+        with pytest.raises(InputError, match="read-only"):
+            silence(path, STRETCH, 12, target)
+    with av.open(str(copy)) as file:
+        assert [own["metadata"]["title"] for own in file.chapters()] == ["A"]
+        assert [own.data for own in file.streams.attachments] == [b"agenda"]

@@ -1,6 +1,8 @@
 """What each edit does, and that it carries over to another transcript of the same audio."""
 
+import re
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -250,3 +252,36 @@ def test_a_torn_last_edit_is_dropped_and_the_next_is_whole(editor):
         log.write(b'{"version": 1, "steps": [' + b" " * 2000)
     assert editor.swap(0, "Good", "Fine") == 2
     assert editor.lines[0].startswith("S1: Fine morning, everyone. We ask the mayor")
+
+
+def test_added_words_get_times_of_their_own(editor):
+    editor.swap(2, "then.", "then. no thanks")
+    editor.swap(2, "no thanks", "thanks no thanks thanks")
+    assert editor.lines[2].endswith("then. thanks no thanks thanks")
+    words = editor.record.corrected().by_turn()[2].words
+    assert all(word.length for word in words)
+    assert all(one.end <= other.start for one, other in pairwise(words))
+
+
+def test_an_export_that_is_saved_again_elsewhere_does_not_get_its_edits_twice(editor):
+    first = editor.swap(0, "the budget", "the big new budget")
+    editor.draft.publish()
+    editor.record.path.write_text(editor.record.path.read_text() + "\n")
+    editor.swap(0, "Good", "Fine")
+    expected = editor.lines
+    assert expected[0] == "S1: Fine morning, everyone. We ask the maier about the big new budget."
+    with pytest.raises(UsageError, match="cannot be undone"):
+        editor.draft.undo(first)
+    editor.rerun(heard_again(TALK, 0))
+    assert editor.lines == expected
+
+
+def test_a_corrected_translation_shows_when_a_new_run_joins_its_sentence_to_another(tmp_path):
+    (whole, *_), words = TALK.translations, TALK.segments[1].words
+    part = replace(whole, start_sample=words[5].start_sample, text="Wrong.")
+    editor = Editor(tmp_path, replace(TALK, translations=(part,)))
+    editor.do("translation", start=part.start, was="Wrong.", text="Right.")
+    editor.rerun(TALK)
+    assert (
+        re.findall("en: (.*lemon|Right)", render(editor.record.corrected(), "txt"))[-1] == "Right"
+    )

@@ -11,7 +11,7 @@ import pytest
 
 from support import SAMPLE, command, read_audio, stored_meeting, write_audio
 from switchscribe.core.audio import to_samples
-from switchscribe.core.errors import BusyError, InputError, UsageError
+from switchscribe.core.errors import BusyError, ConflictError, InputError, UsageError
 from switchscribe.core.segments import Span
 from switchscribe.editing.actions import Text
 from switchscribe.editing.draft import Draft
@@ -132,3 +132,16 @@ def test_nothing_is_erased_from_a_recording_that_is_not_the_transcripts(tmp_path
     assert (tmp_path / "other.wav").read_bytes() == before
     assert "Zitrone" in record.corrected().text
     assert not list(tmp_path.glob(".*.tmp"))
+
+
+def test_an_editor_in_another_process_cannot_bring_erased_words_back(tmp_path):
+    one, other = (Draft(SavedRecord(saved(tmp_path, formats=("json", "txt", "csv")))) for _ in "12")
+    seen = other.sheet.turns[1]
+    with pytest.raises(UsageError, match="must lie in the recording"):
+        one.erase(STRETCH.moved(10**9))
+    one.erase(STRETCH)
+    stale = Text(action="text", turns={seen.key: seen.whole.text.replace("ist", "war")})
+    with pytest.raises(ConflictError):
+        other.edit(lambda sheet: stale.steps(sheet, other.as_seen))
+    assert not holding(tmp_path, "Zitrone")
+    assert {"talk.txt", "talk.csv"} < holding(tmp_path, "erased")

@@ -226,3 +226,56 @@ def test_an_edit_to_three_hours_draws_one_turn_again(visit, tmp_path):
             )
             == 1
         )
+
+
+SLOW = """() => {
+    const fetch = window.fetch;
+    const later = () => new Promise((resolve) => setTimeout(resolve, 400));
+    window.fetch = async (...request) => (await later(), fetch(...request));
+}"""
+
+
+@pytest.mark.parametrize("slow", [False, True])
+def test_quick_hands_hit_the_right_words_whatever_the_servers_pace(visit, editor, slow):
+    page = open_talk(visit, editor)
+    page.evaluate(SLOW if slow else "0")
+    retype(page, "maier", "mayor")
+    word_on(page, "Passwort").dblclick(delay=60)
+    page.keyboard.type("job")
+    expect(page.locator("textarea").first).to_have_value(re.compile("^Das job ist"))
+    keys(page, "Enter", "ArrowRight", "b", "p")
+    page.get_by_label("Name").fill("Guest")
+    keys(page, "Enter")
+    expect(page.locator(".speaker")).to_have_text(["S1", "S2", "Guest", "S1", "S3", "S2"])
+    retype(page, "settled", "fixed")
+    page.get_by_label("Checked").click()
+    eventually(lambda: any(own["checked"] for own in editor.call("GET", "meetings")))
+    expect(page.locator(".turns")).to_contain_text(re.compile("the mayor about.*Das job.*is fixed"))
+
+
+def test_text_that_is_refused_after_leaving_comes_back_in_a_notice(visit, editor):
+    one, other = open_talk(visit, editor), open_talk(visit, editor)
+    retype(one, "maier", "mine")
+    retype(other, "maier", "theirs")
+    press(other, "Save")
+    expect(word_on(other, "theirs")).to_be_visible()
+    one.evaluate(SLOW)
+    one.get_by_role("link", name="All meetings").click()
+    expect(one.locator("#notices")).to_contain_text("We ask the mine about")
+    retype(other, "theirs", "given up")
+    press(other, "Cancel")
+    expect(word_on(other, "theirs")).to_be_visible()
+
+
+def test_the_cursor_follows_the_sound_and_a_drag_into_the_margin(visit, editor):
+    page = open_talk(visit, editor)
+    word_on(page, "budget.").click()
+    expect(page.locator(".turn").nth(1).locator(".cursor")).to_be_visible()
+    keys(page, "Space")
+    box = word_on(page, "ask").bounding_box()
+    page.mouse.move(box["x"] + 2, box["y"] + 10)
+    page.mouse.down()
+    page.mouse.move(1275, box["y"] + 10, steps=4)
+    page.mouse.up()
+    keys(page, "Delete")
+    expect(page.locator("dialog blockquote")).to_have_text("ask the maier about the budget.")

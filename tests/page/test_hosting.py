@@ -109,7 +109,7 @@ def test_the_browser_records_on_through_a_crashed_server_and_a_reload(visit, tmp
         host = visit(f"{server.http}/")
         id = start_with_microphone(host, "Plan", "English")
         expect(host.locator(".turn").first).to_be_visible()
-    expect(host.locator(".state .pill").first).to_have_text("Connecting")
+    expect(host.locator(".state .pill").first).to_have_text("Recording here, not yet sent")
     with Server(tmp_path, "--speakers", "off", **options) as server:
         expect(host.locator(".state .pill").first).to_have_text("Recording")
         host.wait_for_timeout(1000)
@@ -130,6 +130,22 @@ def test_the_browser_records_on_through_a_crashed_server_and_a_reload(visit, tmp
             is False
         )
         assert len(server.call("GET", "meetings")) == 1
+
+
+def test_a_cancelled_start_leaves_no_microphone_open(visit, server):
+    page = visit(f"{server.http}/")
+    page.evaluate("""() => {
+        const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
+        const keep = (stream) => (window.streams.push(stream), stream);
+        window.streams = [];
+        navigator.mediaDevices.getUserMedia = (wish) => open(wish).then(keep);
+        Worklet.prototype.addModule = () => new Promise((_, fail) => setTimeout(fail, 500));
+    }""")
+    page.get_by_role("button", name="Start a meeting").click()
+    eventually(lambda: page.evaluate("streams.length"))
+    press(page, "Cancel")
+    page.wait_for_timeout(1000)
+    assert page.evaluate("streams.map((stream) => stream.active)") == [False]
 
 
 def test_a_rooms_screen_shows_each_meeting_until_its_link_is_revoked(visit, server, tmp_path):

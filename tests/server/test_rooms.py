@@ -1,5 +1,6 @@
 """Rooms, pauses and links, with real senders."""
 
+import asyncio
 import json
 import time
 from datetime import UTC, datetime, timedelta
@@ -11,6 +12,7 @@ from websockets.exceptions import InvalidStatus
 
 from serving import Process, Server, eventually, send_audio, until
 from support import SAMPLE, write_audio
+from switchscribe import Client
 from switchscribe.core.errors import AccessError, BusyError, UsageError
 from switchscribe.meetings.folder import Store
 
@@ -148,3 +150,31 @@ def test_a_rooms_link_shows_the_present_alone_and_revoking_it_cuts_viewers_off(s
     assert server.call("GET", room, renewed)["meeting"] is None
     with pytest.raises(AccessError):
         server.call("GET", f"meetings/{present}/events", renewed)
+
+
+def test_a_link_that_has_silently_gone_cannot_be_paused(server):
+    with server.socket() as socket:
+        id = server.start(socket)["meeting"]
+        with pytest.raises(BusyError, match="offline"):
+            server.call("PATCH", f"meetings/{id}", state="paused")
+        socket.send(STOP)
+
+
+def test_a_meeting_that_is_given_up_in_a_pause_does_not_go_on_in_a_new_one(tmp_path):
+    events = []
+
+    async def talk():
+        yield bytes(3200)
+        while events[-1]["type"] != "done":
+            await asyncio.sleep(0.05)
+        yield bytes(3200)
+
+    async def hold(server):
+        async for event in Client(server.url, data=tmp_path).stream(talk(), "en"):
+            events.append(event)
+            if event["type"] == "ack":
+                server.call("PATCH", f"meetings/{events[0]['meeting']}", state="paused")
+
+    with Server(tmp_path, "--abandon-after", 0.03, "--speakers", "off") as server:
+        asyncio.run(hold(server))
+        assert len(server.call("GET", "meetings")) == 1

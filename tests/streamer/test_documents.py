@@ -143,3 +143,11 @@ def test_json_whose_text_was_changed_without_its_words_is_refused():
     document["segments"][2]["text"] += " More."
     with pytest.raises(ValueError, match="segment 2 differ"):
         read_json(json.dumps(document).encode(), "talk")
+
+
+def test_a_number_for_a_speaker_reads_as_text_and_no_duration_is_refused():
+    document = json.loads(render(TALK, "json"))
+    document["segments"][0]["speaker"] = 1
+    assert "**1**" in render(read_json(json.dumps(document).encode(), "talk"), "md")
+    with pytest.raises(ValueError, match="NaN"):
+        read_json(json.dumps(document | {"duration": float("nan")}).encode(), "talk")

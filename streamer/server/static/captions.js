@@ -1,11 +1,10 @@
 // What a live meeting's events add up to.
 
 import { UNSPACED } from "./languages.js";
-import { count, middle } from "./turns.js";
+import { SENTENCE_END, count, middle } from "./turns.js";
 
 const PAUSE_S = 1.5;
-const LONG_S = 30;
-const SENTENCE_END = /[.?!…。？！؟।]$/;
+const LONG_S = 45;
 const ASCII = /^[\x00-\x7f]*$/;
 
 export class Captions {
@@ -77,7 +76,7 @@ function continues({ words }, word) {
   const last = words.at(-1);
   const same =
     last[4] === word[4] && last.speaker === word.speaker && last.suspected === word.suspected;
-  const longest = SENTENCE_END.test(last[2]) ? LONG_S : 3 * LONG_S;
+  const longest = SENTENCE_END.test(last[2]) ? LONG_S : 2 * LONG_S;
   // A label may have been revised since the turn was numbered.
   return (
     same &&

@@ -126,7 +126,9 @@ class Capture extends EventTarget {
       this.#send();
       this.dispatchEvent(new Event("change"));
     }
-    if (event.state === "stopped" || event.stopped) this.stop();
+    // A new meeting would not be paused, so one that ends in a pause ends the capture too.
+    const over = event.type === "done" && (this.#paused || event.stopped);
+    if (over || event.state === "stopped") this.stop();
     if (event.type === "error") this.#drop(new Refusal(event.message, event.code));
     if (event.type === "done") this.#done();
   }
@@ -171,7 +173,9 @@ class Capture extends EventTarget {
       this.#first.reject(error);
       this.#first = undefined;
     } else if (error.code !== "try_later") {
-      notify(`Recording has stopped. ${sentence(error.message)}`, { problem: true });
+      const held = this.#queue.reduce((sum, { pcm }) => sum + (pcm?.length ?? 0), 0);
+      const lost = `The last ${Math.ceil(held / this.#seat.value.rate)} s were not stored.`;
+      notify(`Recording has stopped. ${sentence(error.message)} ${lost}`, { problem: true });
       this.#finish();
     }
   }

@@ -65,7 +65,7 @@ export function commandsFor({ record, cursor, player, server, type, jump }) {
       group: "listen",
       key: "n",
       label: () => "Next doubtful",
-      help: "The next doubtful word; with Shift, the last",
+      help: "The next doubtful word; with Shift, the previous one",
       run: (event) => doubtful(event.shiftKey ? -1 : 1),
       when: text,
     },
@@ -171,7 +171,7 @@ export function commandOf(commands, event) {
       ? event.key.toLowerCase()
       : event.key;
   if (target.closest("dialog")) return undefined;
-  if (target.matches("textarea")) {
+  if (target.matches("textarea:not([readonly])")) {
     return altKey && !control
       ? commands.find((own) => own.typing && own.key === (key === "k" ? " " : key))
       : undefined;

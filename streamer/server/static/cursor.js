@@ -1,8 +1,6 @@
 // The word that keys and buttons act on, and the selection that ends at it.
 
-import { DOUBTFUL, count, middle } from "./turns.js";
-
-const SENTENCE_END = /[.?!…。？！؟।]$/;
+import { DOUBTFUL, SENTENCE_END, count, middle } from "./turns.js";
 
 export class Cursor {
   at = { turn: 0, word: 0 };
@@ -74,6 +72,10 @@ export class Cursor {
     return [this.#from, this.at].sort((a, b) => a.turn - b.turn || a.word - b.word);
   }
 
+  get selecting() {
+    return this.wordAt(this.#from) !== this.word;
+  }
+
   get selected() {
     const [first, last] = this.selection;
     const places = [first];
@@ -102,11 +104,10 @@ export class Cursor {
     this.#marked = this.selected.map((own) => this.spanAt(own));
     for (const span of this.#marked) span.classList.add("cursor");
     const stop = this.#stop;
+    const held = stop === document.activeElement;
     (this.#stop = this.node).tabIndex = 0;
-    if (focus) {
-      this.node.focus({ preventScroll: true });
-      this.spanAt(place).scrollIntoView({ block: "nearest" });
-    }
+    if (focus || held) this.node.focus({ preventScroll: true });
+    if (focus) this.spanAt(place).scrollIntoView({ block: "nearest" });
     if (stop !== this.node) stop?.removeAttribute("tabindex");
   }
 

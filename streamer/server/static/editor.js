@@ -6,6 +6,7 @@ import { button, clock, guarded, h, repeat, setText } from "./dom.js";
 import { dateOf, header, recordingElsewhere, titleOf } from "./frame.js";
 import { nameOf } from "./languages.js";
 import { Player } from "./player.js";
+import { pointAt } from "./pointer.js";
 import { detailsDialog, exportDialog } from "./record-dialogs.js";
 import { Record } from "./record.js";
 import { shareDialog } from "./share.js";
@@ -13,6 +14,7 @@ import { TurnList } from "./turns.js";
 import { typeIn } from "./typing.js";
 
 const POLL_MS = 2000;
+const LEFT_S = 2;
 const STATES = {
   refining: "A better transcript is being made. Your corrections carry over to it.",
   ended: "This is the live transcript. Your corrections carry over to the refined one.",
@@ -38,7 +40,7 @@ export async function editorView(id, { server, signal, show, fail }) {
   function draw() {
     const { revision, translations, gaps, duration, languages, state, audio, checked, left_alone } =
       record.facts;
-    if (drawn !== revision && !tools.typing) {
+    if (drawn !== revision && !tools.field) {
       const redraw = () => list.show(record.turns, translations, gaps);
       if (tools) tools.cursor.through(redraw);
       else redraw();
@@ -94,28 +96,36 @@ export async function editorView(id, { server, signal, show, fail }) {
 
 function editing(record, list, server, signal, draw) {
   const cursor = new Cursor(list);
-  const tools = { cursor, typing: false };
+  const tools = { cursor, field: undefined };
+  let queue = Promise.resolve();
+  let early; // what is typed while a field waits to open
   let lit;
 
   const player = new Player(record.id, signal, (time) => {
-    const span = time === undefined ? undefined : cursor.spanAt(cursor.placeAt(time));
+    const place = time === undefined ? undefined : cursor.placeAt(time);
+    const span = place && cursor.spanAt(place);
     if (span === lit) return;
+    // So that no key acts on a turn that the sound has long left.
+    const left = span && place.turn !== cursor.at.turn && Math.abs(time - cursor.word[1]) > LEFT_S;
+    if (left && !tools.field && !cursor.selecting && !player.looping) {
+      cursor.move(place, { focus: false });
+      tools.update();
+    }
     // It follows the sound only while the reader has not gone elsewhere.
     const box = lit?.getBoundingClientRect();
     const watched = !box || (box.bottom > 0 && box.top < innerHeight);
     lit?.classList.remove("sounding");
     (lit = span)?.classList.add("sounding");
-    if (watched && !tools.typing) span?.scrollIntoView({ block: "nearest" });
+    if (watched && !tools.field) span?.scrollIntoView({ block: "nearest" });
   });
   if (record.facts.audio) player.load();
 
-  async function type() {
-    if (tools.typing) return document.querySelector(".typing textarea").focus();
+  function type() {
     if (!player.looping) player.pause();
-    tools.typing = true;
-    await typeIn(record, cursor);
-    tools.typing = false;
-    draw();
+    tools.field = typeIn(record, cursor, early, signal, () => {
+      tools.field = undefined;
+      draw();
+    });
   }
 
   tools.jump = (time, centred = true) => {
@@ -123,12 +133,26 @@ function editing(record, list, server, signal, draw) {
     if (centred) cursor.node?.scrollIntoView({ block: "center" });
   };
   const commands = commandsFor({ record, cursor, player, server, type, jump: tools.jump });
-  const run = guarded(async (command, event) => {
-    const done = (command.always || (command.when?.() ?? true)) && command.run(event);
+
+  /** A command must see the outcome of those before it, and of what has been typed. */
+  function inTurn(action) {
+    return new Promise((resolve) => {
+      queue = queue.then(async () => {
+        await tools.field?.save();
+        await record.settled;
+        // The next one does not wait for a dialog that this one opens.
+        resolve(tools.field ? tools.field.focus() : guarded(action)());
+        early = undefined;
+      });
+    });
+  }
+
+  async function run(command, event) {
+    const action = () => (command.always || (command.when?.() ?? true)) && command.run(event);
+    if (command.run === type) early = "";
+    await (command.typing ? action() : inTurn(action));
     tools.update();
-    await done;
-    tools.update();
-  });
+  }
   const buttons = new Map(
     commands
       .filter((own) => own.label)
@@ -151,8 +175,8 @@ function editing(record, list, server, signal, draw) {
     [...buttons].filter(([command]) => command.group === name).map(([, element]) => element);
 
   const checked = tick("Checked", {
-    onchange: ({ target }) =>
-      record.act({ action: "check", checked: target.checked, revision: record.facts.revision }),
+    onchange: ({ target: { checked } }) =>
+      inTurn(() => record.act({ action: "check", checked, revision: record.facts.revision })),
   });
   checked.title = "Mark it as checked. No later transcription replaces it then.";
   tools.top = [checked, ...group("top")];
@@ -176,44 +200,23 @@ function editing(record, list, server, signal, draw) {
   };
 
   const onKey = (event) => {
+    if (early !== undefined && event.key.length === 1 && !event.ctrlKey && !event.metaKey) {
+      early += event.key;
+      return event.preventDefault();
+    }
     const command = commandOf(commands, event);
     if (!command) return;
     event.preventDefault();
-    run(command, event);
+    return run(command, event);
   };
-  addEventListener("keydown", onKey, { signal });
+  addEventListener("keydown", guarded(onKey), { signal });
 
   const byKey = (key) => commands.find((own) => own.key === key);
-  list.element.addEventListener("click", (event) => {
-    const { target, shiftKey, detail } = event;
-    const marked = getSelection();
-    const place = cursor.placeOf(target);
-    if (target.closest(".typing")) return;
-    if (detail === 1 && !marked.isCollapsed && !shiftKey) {
-      const [first, last] = [marked.anchorNode, marked.focusNode].map((node) =>
-        cursor.placeOf(wordBeside(node)),
-      );
-      cursor.move(first, { focus: false });
-      cursor.move(last, { extend: true, focus: false });
-    } else if (
-      place &&
-      (target.matches(".speaker, .facts, .translation") || cursor.spanAt(place) === target)
-    ) {
-      cursor.move(place, { extend: shiftKey, focus: !tools.typing });
-      marked.removeAllRanges();
-      if (detail === 2) run(byKey("Enter"), event);
-      else if (target.matches(".speaker")) run(byKey("r"), event);
-      else if (!shiftKey && !target.matches(".translation")) player.play(cursor.word[0]);
-    }
-    tools.update();
+  pointAt(list, cursor, signal, {
+    moved: tools.update,
+    clicked: (target) =>
+      target.matches(".speaker") ? run(byKey("r")) : player.play(cursor.word[0]),
+    twice: () => run(byKey("Enter")),
   });
   return tools;
-}
-
-/** A selection can end in a word, or in the space before one. */
-function wordBeside(node) {
-  if (node.nodeType !== Node.TEXT_NODE) return node;
-  return node.parentElement.matches("span")
-    ? node.parentElement
-    : (node.nextElementSibling ?? node.parentElement);
 }

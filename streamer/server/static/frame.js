@@ -2,7 +2,7 @@
 
 import { isViewer, link } from "./api.js";
 import { capture } from "./capture.js";
-import { h } from "./dom.js";
+import { button, h } from "./dom.js";
 
 export function header(...parts) {
   const logo = h("img", { src: "page/icon.svg", alt: "" });
@@ -24,9 +24,15 @@ export function recordingElsewhere(signal, shown) {
 
 export function message(title, ...body) {
   document.title = title;
+  // With the server away, this may be the only place to see that, and to stop it.
+  const stop = button("Stop recording", () => (capture.stop(), banner.remove()), {
+    class: "danger",
+  });
+  const pill = h("span", { class: "pill recording" }, "This browser is recording");
+  const banner = capture.active && h("div", { class: "actions" }, pill, stop);
   const heading = h("h1", { dir: "auto" }, title);
   return [
-    header(h("span", { class: "brand" }, "switchscribe")),
+    header(h("span", { class: "brand" }, "switchscribe"), banner),
     h("main", { class: "message" }, heading, ...body),
   ];
 }

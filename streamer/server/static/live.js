@@ -56,19 +56,22 @@ export function liveView(meeting, { server, signal, show, fail, reopen, room }) 
   }
 
   function describe() {
-    const [kind, label] = stateOf(status);
+    const unsent = status.state === "connecting" && capture.active && capture.meeting === id;
+    const [kind, label] = unsent ? ["recording", "Recording here, not yet sent"] : stateOf(status);
     const name = status.title || room?.name || titleOf(meeting);
     const running = ["recording", "paused"].includes(status.state);
     const lag = `${status.lag?.toFixed(1)} s behind${status.backlog > 1 ? `, filling in ${clock(status.backlog)}` : ""}`;
     setText(title, name);
     setText(
       facts,
-      [dateOf(meeting), status.languages.map(nameOf).join(", ")].filter(Boolean).join(" · "),
+      [dateOf({ ...meeting, ...status }), status.languages.map(nameOf).join(", ")]
+        .filter(Boolean)
+        .join(" · "),
     );
     setText(pill, label);
     setText(
       timing,
-      [clock(status.duration), kind === "recording" && lag].filter(Boolean).join(" · "),
+      [clock(status.duration), label === "Recording" && lag].filter(Boolean).join(" · "),
     );
     pill.className = `pill ${kind}`;
     timing.classList.toggle("late", running && status.lag > LATE_S);
@@ -145,7 +148,7 @@ function hostControls(server, meeting, status) {
     shareDialog(meeting.room ? roomPath(meeting.room) : path, titleOf({ ...meeting, ...status() }));
   const whileRunning = [pause, button("Languages", languages)];
   const end = button("End", stop, { class: "danger" });
-  const details = button("Title", () => detailsDialog({ ...meeting, title: status().title }));
+  const details = button("Title", () => detailsDialog({ ...meeting, ...status() }));
   const meter = levelMeter(() => (ours() && capture.microphone ? capture.microphone : undefined));
   return {
     parts: h(

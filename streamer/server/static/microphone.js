@@ -46,7 +46,10 @@ export class Microphone {
       source = (this.#context = new AudioContext()).createMediaStreamSource(stream); // Firefox cannot resample it
     }
     this.rate ??= source.context.sampleRate;
-    await source.context.audioWorklet.addModule("page/microphone-worklet.js");
+    await source.context.audioWorklet.addModule("page/microphone-worklet.js").catch((error) => {
+      if (turn === this.#turn) throw error;
+    });
+    if (turn !== this.#turn) return;
     const mono = { numberOfOutputs: 0, channelCount: 1, channelCountMode: "explicit" };
     const node = new AudioWorkletNode(source.context, "chunks", mono);
     node.port.onmessage = ({ data }) => {

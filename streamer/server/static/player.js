@@ -30,7 +30,7 @@ export class Player {
       slider.value = audio.currentTime;
       slider.ariaValueText = clock(audio.currentTime);
       setText(time, `${clock(audio.currentTime)} / ${clock(audio.duration || 0)}`);
-      onTime(audio.paused ? undefined : audio.currentTime + LEAD_S);
+      onTime(audio.paused ? undefined : this.time);
     };
     let frame;
     const run = () => {
@@ -58,7 +58,7 @@ export class Player {
   }
 
   get time() {
-    return this.#audio.currentTime;
+    return this.#audio.currentTime + LEAD_S + 0.001;
   }
 
   get playing() {

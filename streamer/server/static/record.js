@@ -8,6 +8,7 @@ const REMEMBERED = 500;
 export class Record extends EventTarget {
   facts = { revision: "" };
   turns = [];
+  settled = Promise.resolve(); // when this tab's edits have been made and fetched
   #fetching = Promise.resolve();
 
   constructor(id) {
@@ -33,14 +34,18 @@ export class Record extends EventTarget {
   }
 
   /** Gives the edit's number. When it resolves, the edit is on the server's disk. */
-  async act(action) {
-    try {
+  act(action) {
+    return this.#change(async () => {
       const edit = await this.post(action);
-      if (edit && action.action !== "undo") this.remember(edit);
+      if (edit) this.remember(edit);
       return edit;
-    } finally {
-      await this.refresh().catch(() => {});
-    }
+    });
+  }
+
+  #change(work) {
+    const done = this.settled.then(work).finally(() => this.refresh().catch(() => {}));
+    this.settled = done.catch(() => {});
+    return done;
   }
 
   async post(action) {
@@ -52,7 +57,11 @@ export class Record extends EventTarget {
   }
 
   /** `kind` is undo or redo. Each undoes the other. */
-  async revert(kind) {
+  revert(kind) {
+    return this.#change(() => this.#revert(kind));
+  }
+
+  async #revert(kind) {
     const history = this.history.value;
     const edit = history[kind].pop();
     if (!edit) return;
@@ -64,7 +73,6 @@ export class Record extends EventTarget {
     } finally {
       this.history.value = history;
     }
-    await this.refresh();
   }
 
   get speakers() {

@@ -10,7 +10,7 @@ const CONTEXT = 50;
 
 /** `record` is the one that is open, if any. */
 export async function searchDialog(record, onJump) {
-  const sought = h("input", { type: "search", dir: "auto", maxlength: 200 });
+  const sought = h("input", { dir: "auto", maxlength: 200 });
   const replacement = h("input", { dir: "auto", maxlength: 200 });
   const options = [
     tick("Whole words", {}),

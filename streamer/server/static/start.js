@@ -3,7 +3,7 @@
 import { call, link, roomPath, upload } from "./api.js";
 import { capture } from "./capture.js";
 import { ask, field, note, select } from "./dialogs.js";
-import { h, sentence, stored } from "./dom.js";
+import { h, sentence, stored, warnBeforeLeaving } from "./dom.js";
 import { choices, languagePicker } from "./languages.js";
 import { Microphone, levelMeter } from "./microphone.js";
 
@@ -52,7 +52,7 @@ export async function startInBrowser(server, rooms) {
     return opening;
   };
   inputs.onchange = () => open(inputs.value);
-  open(last.value.device).catch(() => last.value.device && open());
+  open(last.value.device).catch(() => last.value.device && inputs.isConnected && open());
 
   const meeting = await ask({
     title: "Start a meeting",
@@ -100,6 +100,8 @@ export async function startUploads(server, files) {
     async act() {
       const refused = [];
       let latest;
+      const sending = new AbortController();
+      warnBeforeLeaving(sending.signal);
       progress.hidden = false;
       for (const file of [...files]) {
         try {
@@ -109,6 +111,7 @@ export async function startUploads(server, files) {
           refused.push(error.message);
         }
       }
+      sending.abort();
       progress.hidden = true;
       list();
       if (refused.length) throw new Error([...new Set(refused)].join("; "));

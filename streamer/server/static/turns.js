@@ -4,6 +4,7 @@ import { clock, h, keep, stored } from "./dom.js";
 import { nameOf, written } from "./languages.js";
 
 export const DOUBTFUL = 0.5;
+export const SENTENCE_END = /[.?!…。？！؟۔।]$/;
 const COLOURS = 8;
 const SHOWN = { original: "Original", both: "Both", translation: "Translation" };
 

@@ -1,14 +1,14 @@
 // A turn as fields to type in. What was typed stays on the page until it is saved or given up.
 
 import { note } from "./dialogs.js";
-import { button, h, sentence, warnBeforeLeaving } from "./dom.js";
+import { button, clock, h, notify, sentence, warnBeforeLeaving } from "./dom.js";
 import { written } from "./languages.js";
 import { middle, textOf } from "./turns.js";
 
 const RETRY_MS = 3000;
 
-/** Resolves when it is over. */
-export function typeIn(record, { turn, node, at }) {
+/** `early` is what was typed before the field could open. */
+export function typeIn(record, { turn, node, at }, early, leaving, onOver) {
   const over = new AbortController();
   const area = (text, language, label) => {
     const element = h("textarea", { "aria-label": label, rows: 1, ...written(language) }, text);
@@ -33,36 +33,56 @@ export function typeIn(record, { turn, node, at }) {
     translations.map((own) => own.area),
     problem,
   );
-  form.append(note("Enter saves, and Esc gives up."));
+  // A press must not take the focus from the field, which would save it.
+  const onmousedown = (event) => event.preventDefault();
+  const buttons = [
+    button("Save", save, { class: "primary", onmousedown }),
+    button("Cancel", () => over.abort(), { onmousedown }),
+  ];
+  form.append(h("div", { class: "actions" }, buttons, note("Enter saves, and Esc gives up.")));
+  const areas = [...form.querySelectorAll("textarea")];
   let key = turn.key;
-  let saving = false;
+  let saving;
   let conflicting = false;
 
-  async function save() {
-    if (saving || over.signal.aborted) return;
-    saving = true;
-    try {
-      // Typing may go on while a request is under way.
-      while (original.value !== original.defaultValue) {
-        const text = original.value;
-        await record.act({ action: "text", turns: { [key]: text } });
-        original.defaultValue = text;
-        key = current()?.key;
-      }
-      for (const own of translations.filter(({ area, text }) => area.value !== text)) {
-        await record.act({
-          action: "translation",
-          start: own.start,
-          was: own.text,
-          text: own.area.value,
-        });
-        own.text = own.area.value;
-      }
-      over.abort();
-    } catch (error) {
-      explain(error);
+  /** Resolves when it has worked or failed. Keys that come meanwhile are no part of the text. */
+  function save() {
+    if (saving || conflicting || over.signal.aborted) return saving;
+    for (const own of areas) own.readOnly = true;
+    return (saving = send()
+      .then(() => over.abort(), explain)
+      .finally(() => {
+        for (const own of areas) own.readOnly = false;
+        saving = undefined;
+      }));
+  }
+
+  async function send() {
+    if (original.value !== original.defaultValue) {
+      await record.act({ action: "text", turns: { [key]: original.value } });
+      original.defaultValue = original.value;
+      key = current()?.key;
     }
-    saving = false;
+    for (const own of translations.filter(({ area, text }) => area.value !== text)) {
+      await record.act({
+        action: "translation",
+        start: own.start,
+        was: own.text,
+        text: own.area.value,
+      });
+      own.text = own.area.value;
+    }
+  }
+
+  /** The reader has gone to another view, so a notice has to hold the text. */
+  function abandon() {
+    if (over.signal.aborted) return;
+    const unsaved = areas.filter((own) => own.value !== own.defaultValue).map((own) => own.value);
+    notify(
+      `Your edit at ${clock(turn.words[0][0])} was not saved. It read: ${unsaved.join(" / ")}`,
+      { problem: true },
+    );
+    over.abort();
   }
 
   function current() {
@@ -77,6 +97,7 @@ export function typeIn(record, { turn, node, at }) {
 
   function explain(error) {
     conflicting = error.code === "conflict";
+    if (leaving.aborted && error.code !== "try_later") return abandon();
     if (!conflicting) {
       if (error.code === "try_later") setTimeout(save, RETRY_MS);
       return problem.replaceChildren(
@@ -89,6 +110,7 @@ export function typeIn(record, { turn, node, at }) {
     );
     const insist = () => {
       key = theirs.key;
+      conflicting = false;
       translations.forEach(
         (own, index) => own.area.value !== own.text && (own.text = texts[index] ?? own.text),
       );
@@ -117,14 +139,16 @@ export function typeIn(record, { turn, node, at }) {
     if (event.key === "Escape") over.abort();
     if (event.key === "Enter" && event.target.matches("textarea")) {
       event.preventDefault();
-      if (!conflicting) save();
+      event.stopPropagation();
+      save();
     }
   });
-  form.addEventListener(
-    "focusout",
-    ({ relatedTarget }) =>
-      conflicting || form.contains(relatedTarget) || (document.hasFocus() && save()),
-  );
+  form.addEventListener("focusout", ({ relatedTarget }) => {
+    if (!form.contains(relatedTarget) && document.hasFocus()) save();
+  });
+  leaving.addEventListener("abort", () => (conflicting ? abandon() : save()), {
+    signal: over.signal,
+  });
   warnBeforeLeaving(over.signal);
 
   const said = node.querySelector(".said");
@@ -133,12 +157,12 @@ export function typeIn(record, { turn, node, at }) {
   const end = textOf(turn.words.slice(0, at.word + 1)).length;
   original.focus();
   original.setSelectionRange(end - turn.words[at.word][2].trim().length, end);
-  return new Promise((resolve) => {
-    over.signal.addEventListener("abort", () => {
-      if (form.contains(document.activeElement)) node.focus({ preventScroll: true });
-      said.hidden = false;
-      form.remove();
-      resolve();
-    });
+  if (early) original.setRangeText(early, original.selectionStart, original.selectionEnd, "end");
+  over.signal.addEventListener("abort", () => {
+    if (form.contains(document.activeElement)) node.focus({ preventScroll: true });
+    said.hidden = false;
+    form.remove();
+    onOver();
   });
+  return { save, focus: () => original.focus() };
 }
