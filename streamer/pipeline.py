@@ -93,13 +93,14 @@ async def transcribe_live(
             translating.add(finals, settled := recognition.settled_sample)
             for segment in finals:
                 yield Final(segment)
-            for translation in translating.ready():
-                yield translation
             yield Settled(settled)
             nothing = Segment(tape.end_sample, tape.end_sample)
             partial = _unlabelled(joined(partials)) if partials else nothing
             yield Partial(turns.preview(diariser.whole(partial) if diariser else partial))
             tape.forget(min(settled - 2 * LOOKBACK, translating.needs_from))
+            for translation in await translating.ready():
+                yield translation
+                yield Settled(settled)
             yield Progress(tape.end_sample)
         for translation in await translating.rest():
             yield translation

@@ -42,7 +42,10 @@ class Translating:
             self._start(self._sentences.close() if own else self._sentences.add(final))
         self._start(self._sentences.settle(settled_sample))
 
-    def ready(self) -> list[Translation]:
+    async def ready(self) -> list[Translation]:
+        """Whisper's are waited for, since the next step would have to queue behind them anyway."""
+        if not self._engine.chat:
+            await asyncio.gather(*self._running)
         found = []
         while self._running and self._running[0].done():
             found.append(self._running.popleft().result())
@@ -51,7 +54,7 @@ class Translating:
     async def rest(self) -> list[Translation]:
         self._start(self._sentences.close())
         await asyncio.gather(*self._running)
-        return self.ready()
+        return await self.ready()
 
     def close(self) -> None:
         for task in self._running:

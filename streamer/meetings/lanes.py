@@ -97,6 +97,7 @@ class Lanes:
                         self._on_news(segment)
                     case Progress(sample):
                         self._reached = sample
+                        self._on_news(None)
             await scribe.cover(start, playback.position)
             self._on_news(None)
             self._advance(playback.position)
