@@ -34,6 +34,7 @@ def edit(
 ) -> None:
     """Correct transcripts in the browser, with their audio. Ctrl-C ends it."""
     import asyncio
+    import os
     import secrets
     import threading
     import webbrowser
@@ -41,6 +42,7 @@ def edit(
     from functools import cache, lru_cache
 
     from switchscribe.cli.terminal import console, leave, say
+    from switchscribe.client.address import TOKEN_VARIABLE
     from switchscribe.core.errors import InputError, UsageError
     from switchscribe.disk import default_data
     from switchscribe.editing.desk import Desk, Models
@@ -64,7 +66,8 @@ def edit(
     shelf = SavedShelf(folder, audio) if folder else MeetingShelf(store)
     desk = Desk(shelf, Models(engine, cache(lambda: VoiceEngine(running.speaker_model)), data))
     # Unlike a server's meetings, these files are not for every user of this machine.
-    listener = replace(serving, token=serving.token or secrets.token_hex(20)).listener(port, data)
+    token = serving.token or os.environ.get(TOKEN_VARIABLE) or secrets.token_hex(20)
+    listener = replace(serving, token=token).listener(port, data)
 
     def announce() -> None:
         say(f"the editor is at {listener.page}")

@@ -1,5 +1,6 @@
 """Finds the files of a model, downloading them the first time."""
 
+import re
 from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
@@ -80,4 +81,4 @@ def hub_file(repository: str, name: str) -> Path:
 
 
 def _failure(repository: str, error: BaseException) -> str:
-    return f"could not download {repository} ({first_line(error).split('. ')[0]})"
+    return f"could not download {repository} ({re.split(r'[.] | for url', first_line(error))[0]})"

@@ -35,7 +35,7 @@ class SavedRecord(Record):
         """`audio` is a folder to look in, if the recording has moved."""
         self.path, self.name, self._shown, self._audio = path, path.stem, shown, audio
         self.id = hashlib.sha1(os.fsencode(shown)).hexdigest()[:16]
-        mode = path.stat().st_mode & 0o666 if path.is_file() else 0o666
+        mode = path.stat().st_mode & 0o666 | 0o600 if path.is_file() else 0o666
         self.corrections = Corrections(folder := path.with_suffix(EDITS), mode)
         self._machine, self._ledger = folder / "machine.json", folder / "written.json"
 
@@ -100,7 +100,14 @@ class SavedRecord(Record):
 
     def renew(self, transcript: Transcript, wanted: Collection[str], overwrite: bool) -> list[str]:
         """Takes a new run's result. Gives what the user should know of that."""
-        if abs(self.machine().duration - transcript.duration) > SAME_LENGTH_S:
+        try:
+            duration = self.machine().duration
+        except InputError:
+            if "json" not in wanted:
+                raise
+            write_atomically(self.path, write_json(transcript))  # that was asked for anyway
+            duration = transcript.duration
+        if abs(duration - transcript.duration) > SAME_LENGTH_S:
             folder = self.corrections.folder
             aside = folder.with_name(f"{folder.stem}.{datetime.now():%Y%m%d-%H%M%S}{EDITS}")
             with writing(folder):

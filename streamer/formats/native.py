@@ -1,6 +1,7 @@
 """Our own JSON, which holds all that a transcript does."""
 
 import json
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -34,19 +35,26 @@ def read_json(stored: bytes, name: str) -> Transcript:
     document = json.loads(stored)
     if not isinstance(document, dict) or "version" not in document:
         raise ValueError("it is no transcript that -f json wrote")
-    if document["version"] > VERSION:
+    if float(document["version"]) > VERSION:
         raise ValueError("a later switchscribe wrote it; upgrade to that")
     return Transcript(
         name,
         document["model"],
         to_seconds(to_samples(float(document["duration"]))),
-        tuple(map(read_segment, document["segments"])),
+        tuple(map(_checked_segment, document["segments"], count())),
         tuple(map(read_gap, document["gaps"])),
         tuple(map(str, document["languages"])),
         turns=tuple(map(read_turn, document["turns"])),
         translations=tuple(map(read_translation, document.get("translations", ()))),
         **{name: document[name] for name in OPTIONAL if isinstance(document.get(name), str)},
     )
+
+
+def _checked_segment(fields: dict[str, Any], index: int) -> Segment:
+    try:
+        return read_segment(fields)
+    except (ValueError, TypeError, OverflowError) as error:
+        raise ValueError(f"segment {index} is not as -f json wrote it: {error}") from error
 
 
 def read_file(path: Path, name: str) -> Transcript:
@@ -86,8 +94,7 @@ def read_segment(fields: dict[str, Any]) -> Segment:
         words.append(read_word(word, spaced))
     if rest.strip() or len(words) < len(fields["words"]):
         raise ValueError(
-            f"the text and the words of segment {fields['id']} differ; "
-            "change both alike, or correct it with switchscribe edit"
+            "its text and its words differ; change both alike, or use switchscribe edit"
         )
     names = fields["language"], fields["speaker"], fields.get("suspected_language")
     language, speaker, suspected = (None if own is None else str(own) for own in names)

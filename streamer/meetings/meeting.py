@@ -15,13 +15,14 @@ from switchscribe.core.errors import (
     first_line,
 )
 from switchscribe.core.languages import CHINESE, Languages
-from switchscribe.core.pcm import Chunk, Lost
-from switchscribe.core.segments import PAUSED, Gap, Segment
+from switchscribe.core.pcm import Chunk
+from switchscribe.core.segments import Segment
 from switchscribe.disk import writing
 from switchscribe.entries import Entry
-from switchscribe.formats.native import gap_fields, segment_fields
+from switchscribe.formats.native import segment_fields
 from switchscribe.meetings.folder import Folder, now
 from switchscribe.meetings.inflow import Inflow
+from switchscribe.meetings.intake import Intake
 from switchscribe.meetings.journal import Journal
 from switchscribe.meetings.lanes import Lanes
 from switchscribe.meetings.recording import Recording, compress
@@ -61,8 +62,9 @@ class Meeting:
         self.sender: object | None = None
         self._inflow = Inflow(folder.details.format)
         self._stop_asked = False
-        self._intake = asyncio.Lock()
+        self._taking = asyncio.Lock()
         self._news = Signal()
+        self._intake = Intake(folder, recording, self._journal, self._news.notify)
         self._partial: Segment | None = None
         self._fault: SwitchscribeError | None = None
 
@@ -98,7 +100,7 @@ class Meeting:
 
     async def pause(self, paused: bool) -> None:
         """A sender that cannot be told now would have the pause fall on the wrong audio."""
-        async with self._intake:
+        async with self._taking:
             if self.lanes.stopped or self.state == "stopped":
                 raise UsageError("the meeting has ended")
             if not self._online:
@@ -118,7 +120,7 @@ class Meeting:
 
     async def attach(self, sender: object) -> Entry:
         """Makes this the only sender, and gives the event that tells it where to go on."""
-        async with self._intake:
+        async with self._taking:
             self.sender, self.heard_at = sender, time.monotonic()
             self._news.notify()
             self._raise_fault()
@@ -128,7 +130,7 @@ class Meeting:
 
     async def hear(self, sender: object, chunk: Chunk) -> None:
         """After a stop, audio is not stored, and so not acknowledged."""
-        async with self._intake:
+        async with self._taking:
             self._raise_fault()
             if sender is not self.sender or self.lanes.stopped:
                 return
@@ -136,16 +138,8 @@ class Meeting:
             frames = format.count(chunk)
             if recording.frames + frames > LONGEST_HOURS * 3600 * format.sample_rate:
                 raise UsageError(f"a meeting may last {LONGEST_HOURS} hours; start another")
-            muted = isinstance(chunk, Lost) and chunk.reason == PAUSED
             try:
-                await self._note_pause(muted := muted or self.folder.details.paused)
-                if muted:
-                    recording.append_silence(frames)
-                elif isinstance(chunk, Lost):
-                    await self._note_gap(recording.frames, recording.frames + frames, chunk.reason)
-                    recording.append_silence(frames)
-                else:
-                    recording.append(chunk)
+                await self._intake.store(chunk)
             except OutputError as error:
                 self._fail(error)
                 raise
@@ -210,7 +204,7 @@ class Meeting:
                 helpers = self._keep_synced(), self._await_fault(), self._stop_when_asked()
                 await race(self.lanes.run(), *helpers)
                 await self._sync()
-                await self._note_pause(False)
+                await self._intake.end_pause()
                 done = {"type": "done", "duration": to_seconds(self._recording.end_sample)}
                 by_host = {"stopped": True} if self.state == "stopped" else {}
                 await in_thread(self._journal.append, [done | by_host])
@@ -224,7 +218,7 @@ class Meeting:
             raise self._fail(BusyError(f"recognition failed: {first_line(error)}")) from error
         finally:
             self._fail(BusyError("the meeting is no longer running here; connect again"))
-            async with self._intake:
+            async with self._taking:
                 self._resources.close()
 
     async def _keep_synced(self) -> None:
@@ -248,22 +242,6 @@ class Meeting:
             await asyncio.sleep(SYNC_S)
         self.lanes.stop()
         await asyncio.Future()
-
-    async def _note_pause(self, muted: bool) -> None:
-        """However many chunks it takes, a pause is one gap."""
-        start, frames = self.folder.details.pause_start, self._recording.frames
-        if muted == (start is None):
-            if start is not None and frames > start:
-                await self._note_gap(start, frames, PAUSED)
-            await in_thread(lambda: self.folder.update(pause_start=frames if muted else None))
-
-    async def _note_gap(self, start: int, end: int, reason: str) -> None:
-        """Its event is written before its silence, so after a crash or a cut it is sent again."""
-        format = self._recording.format
-        gap = Gap(format.to_samples(start), format.to_samples(end), reason)
-        if gap.end > self._journal.gap_end:
-            await in_thread(self._journal.append, [{"type": "gap", **gap_fields(gap)}])
-            self._news.notify()
 
     def _close_folder(self) -> None:
         folder = self.folder

@@ -285,3 +285,10 @@ def test_a_corrected_translation_shows_when_a_new_run_joins_its_sentence_to_anot
     assert (
         re.findall("en: (.*lemon|Right)", render(editor.record.corrected(), "txt"))[-1] == "Right"
     )
+
+
+def test_a_rerun_mends_a_damaged_export_and_keeps_its_edits(editor):
+    editor.swap(0, "maier", "mayor")
+    editor.record.path.write_text("{")
+    editor.rerun(TALK)
+    assert "mayor" in editor.record.path.read_text()

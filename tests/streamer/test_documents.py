@@ -141,7 +141,7 @@ def test_docx_holds_any_text_and_knows_its_direction():
 def test_json_whose_text_was_changed_without_its_words_is_refused():
     document = json.loads(render(TALK, "json"))
     document["segments"][2]["text"] += " More."
-    with pytest.raises(ValueError, match="segment 2 differ"):
+    with pytest.raises(ValueError, match=r"segment 2 .* words differ"):
         read_json(json.dumps(document).encode(), "talk")
 
 
