@@ -74,7 +74,7 @@ def test_a_damaged_tail_gives_the_intact_part_and_fails(tmp_path, sample):
         ([SAMPLE, "-l", "en,Elvish"], "language 'Elvish'"),
         ([SAMPLE, "-m", "smal"], "did you mean small?"),
         ([SAMPLE, "-m", os.curdir], "not a Whisper checkpoint"),
-        ([SAMPLE, "-f", "docx"], "unknown format 'docx'"),
+        ([SAMPLE, "-f", "pdf"], "unknown format 'pdf'"),
         ([SAMPLE, "-f", "txt,srt"], "-o DIR"),
         ([SAMPLE, "--segmenter", "oracle"], "--segments FILE"),
         ([SAMPLE, "--speakers", "many"], "give auto, off, or their number"),

@@ -13,7 +13,7 @@ FLAGS = [
 ]
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")  # while it lives, this thread can run no other event loop
 def browser(sample, tmp_path_factory):
     """Its microphone plays the sample's first three turns, round and round."""
     playwright = pytest.importorskip("playwright.sync_api", reason="it comes with the test extra")
