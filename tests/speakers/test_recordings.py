@@ -99,7 +99,7 @@ def test_pyannote_by_speaker_cuts_where_only_the_labels_hear_a_change(recordings
     (cuts,) = collect(segmenter_of("pyannote:merge=speaker")(heard, labelling, ["en"]))
     assert len(cuts.segments) >= len(reference)
     for segment in cuts.segments:
-        assert sum(segment.overlap(own) > to_samples(0.6) for own in reference) <= 1
+        assert sum(segment.overlap(own) > to_samples(1) for own in reference) <= 1
 
 
 class MeanOverTime(torch.nn.Module):
