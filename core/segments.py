@@ -1,5 +1,6 @@
 """Stretches of time, and the words in them."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from statistics import geometric_mean
@@ -88,6 +89,11 @@ class Segment(Span):
     def text(self) -> str:
         return join_words(self.words)
 
+    def with_words(self, words: Sequence[Word]) -> Self:
+        """And with their time. There must be at least one."""
+        start, end = words[0].start_sample, max(word.end_sample for word in words)
+        return replace(self, start_sample=start, end_sample=end, words=tuple(words))
+
 
 @dataclass(frozen=True)
 class SpeakerTurn(Span):
@@ -119,6 +125,11 @@ def certainty(words: Sequence[Word]) -> float:
 def space_between(before: str, after: str, language: str | None) -> bool:
     """Whether one stands between two segments of a turn, `after` being in this language."""
     return language not in UNSPACED or (before[-1:] + after[:1]).isascii()
+
+
+def plain(text: str) -> str:
+    """For comparing words, whatever their case and punctuation."""
+    return re.sub(r"\W", "", text).casefold()
 
 
 def join_words(words: Iterable[Word]) -> str:

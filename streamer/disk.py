@@ -4,7 +4,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -93,30 +93,24 @@ def write_at(descriptor: int, data: bytes, offset: int) -> None:
         raise
 
 
-@contextmanager
-def guarded(folder: Path, mode: int = PRIVATE_FILE) -> Iterator[None]:
+def guarded(folder: Path, mode: int = PRIVATE_FILE) -> AbstractContextManager[None]:
     """For reading something in it, changing that, and writing it back. It waits for its turn."""
-    lock = FileLock(folder / ".guard", timeout=GUARD_S, mode=mode)
-    with writing(folder):
-        try:
-            lock.acquire(poll_interval=0.005)
-        except Timeout as error:
-            raise BusyError(f"{folder.name} is being changed; try later") from error
-    try:
-        yield
-    finally:
-        lock.release()
+    return _locked(folder / ".guard", mode, GUARD_S, "changed")
+
+
+def claimed(folder: Path) -> AbstractContextManager[None]:
+    """Keeps every other writer out, for as long as this process lives at the most."""
+    return _locked(folder / ".lock", PRIVATE_FILE, 0, "recorded or refined")
 
 
 @contextmanager
-def claimed(folder: Path) -> Iterator[None]:
-    """Keeps every other writer out, for as long as this process lives at the most."""
-    lock = FileLock(folder / ".lock", mode=PRIVATE_FILE, thread_local=False)
-    with writing(folder):
+def _locked(path: Path, mode: int, wait_s: float, busy: str) -> Iterator[None]:
+    lock = FileLock(path, mode=mode, thread_local=False)
+    with writing(path.parent):
         try:
-            lock.acquire(blocking=False)
+            lock.acquire(wait_s, poll_interval=0.005, blocking=wait_s > 0)
         except Timeout as error:
-            raise BusyError(f"{folder.name} is being recorded or refined; try later") from error
+            raise BusyError(f"{path.parent.name} is being {busy}; try later") from error
     try:
         yield
     finally:

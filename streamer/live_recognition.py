@@ -5,7 +5,6 @@ goes on from them and can neither repeat nor change them. The rest of the last s
 """
 
 import asyncio
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
@@ -14,7 +13,7 @@ from switchscribe import guards
 from switchscribe.context import LONGEST, Context
 from switchscribe.core.audio import FRAME, WINDOW, Block, to_samples
 from switchscribe.core.languages import Languages
-from switchscribe.core.segments import Segment, Span, Word, certainty
+from switchscribe.core.segments import Segment, Span, Word, certainty, plain
 from switchscribe.core.tape import Tape
 from switchscribe.models.engine import Engine
 from switchscribe.models.recogniser import Request
@@ -116,8 +115,8 @@ class LiveRecognition:
     def _ripe(self, piece: Segment, words: Sequence[Word], firm_sample: int) -> tuple[int, int]:
         """Up to where a growing piece can be made final, and how many words that takes."""
         now, count = self._tape.end_sample, 0
-        earlier = [_plain(word) for word in self._draft if word.language == piece.language]
-        matches = SequenceMatcher(None, earlier, list(map(_plain, words)), False)
+        earlier = [plain(word.text) for word in self._draft if word.language == piece.language]
+        matches = SequenceMatcher(None, earlier, [plain(word.text) for word in words], False)
         agreed = {b + n for _, b, size in matches.get_matching_blocks() for n in range(size)}
         for word in words:
             wait = SURE_WAIT if word.probability > SURE else AGREED_WAIT
@@ -148,7 +147,3 @@ class LiveRecognition:
         context = self._heard_with(piece, final).shortened() if intact else Context()
         self._contexts[piece.language], self.settled_sample = context, piece.end_sample
         return [self._recognition.finished(piece, final, before, words[count:])] if final else []
-
-
-def _plain(word: Word) -> str:
-    return re.sub(r"\W", "", word.text).casefold()

@@ -114,5 +114,4 @@ class Recognition:
         if segment.language in CHINESE:
             polished = polish_chinese([*before, *words, *ahead], self._languages.script)
             words = polished[len(before) :][: len(words)]
-        start, end = words[0].start_sample, max(word.end_sample for word in words)
-        return replace(segment, start_sample=start, end_sample=end, words=tuple(words))
+        return segment.with_words(words)

@@ -47,8 +47,7 @@ def _joins(sentence: Segment, word: Word, final: Segment) -> bool:
     if word.text == UNCLEAR or final.language != sentence.language:
         return False
     pause = -sentence.overlap(word)
-    if (
-        final.turn != sentence.turn
-    ):  # live, a turn's first words often have the last speaker's label
+    # Live, a turn's first words often have the last speaker's label.
+    if final.turn != sentence.turn:
         return sentence.length < LABEL_LAG and pause < BREATH
     return pause < PAUSE and word.end_sample - sentence.start_sample <= LONGEST

@@ -1,4 +1,4 @@
-"""The stage that translates the sentences of one stream, without holding up its words."""
+"""The stage that translates the sentences of one stream."""
 
 import asyncio
 import logging

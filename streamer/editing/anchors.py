@@ -4,14 +4,13 @@ There the words differ a little in text and in time, so neither alone will do. E
 is known by the word on either side of it, and goes to the gap whose words fit those best.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from switchscribe.core.audio import to_samples, to_seconds
-from switchscribe.core.segments import Span, Word
+from switchscribe.core.segments import Span, Word, plain
 from switchscribe.editing.sheet import REACH
 
 INSIDE = 1.5  # the weight of a word that was edited, against that of its neighbour
@@ -81,10 +80,6 @@ class Place(NamedTuple):
             return INSIDE * inner + outer - _distance(words, index, self.last.end_sample)
 
         return max(_gaps(words, self.last.end_sample, start), key=merit)
-
-
-def plain(text: str) -> str:
-    return re.sub(r"\W", "", text).casefold()
 
 
 def _gaps(words: Sequence[Word], sample: int, first: int) -> list[int]:

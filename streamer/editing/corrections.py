@@ -68,10 +68,6 @@ class Corrections:
             cause = first_line(error)
             raise InputError(f"edit {edit.get('seq')} in {self.log} is damaged: {cause}") from error
 
-    def erased(self) -> list[Span]:
-        steps = (step for edit in self.edits() for step in edit.get("steps", ()))
-        return [read_span(step) for step in steps if step["step"] == "erase"]
-
     def scrub(self, span: Span) -> None:
         scrub_transcript(self.checked, span)
         scrub_entries(self.log, span)
@@ -81,6 +77,11 @@ def after(base: Transcript, edits: Sequence[Entry]) -> Sequence[Entry]:
     """An export that was changed by hand is a base too, and has had the earlier ones."""
     made = (n for n, edit in enumerate(edits, 1) if edit.get("id") == base.last_edit)
     return edits[next(made, 0) :]
+
+
+def erased(edits: Sequence[Entry]) -> list[Span]:
+    steps = (step for edit in edits for step in edit.get("steps", ()))
+    return [read_span(step) for step in steps if step["step"] == "erase"]
 
 
 def in_force(edits: Sequence[Entry]) -> list[Entry]:

@@ -12,7 +12,7 @@ from switchscribe.core.errors import ConflictError, UsageError
 from switchscribe.core.segments import Span
 from switchscribe.devices.silencing import silence
 from switchscribe.disk import PRIVATE_FILE, replacing
-from switchscribe.editing.corrections import after, in_force
+from switchscribe.editing.corrections import after, erased, in_force
 from switchscribe.editing.record import Record, version_of
 from switchscribe.editing.sheet import Sheet, Turn
 from switchscribe.editing.steps import Step, applied
@@ -91,7 +91,7 @@ class Draft:
     def undo(self, seq: int) -> int:
         with self._changing():
             edit = next((own for own in self._edits if own["seq"] == seq), None)
-            if edit is None or _erasures([edit]):
+            if edit is None or erased([edit]):
                 raise UsageError("that cannot be undone")
             return self.record.corrections.append(undo=seq)
 
@@ -139,7 +139,7 @@ class Draft:
             self._stages, self._base_stamp = [(0, Sheet.of(self.record.base()))], base_stamp
         stages, self._revision = self._stages, ""
         before, self._edits = self._edits, after(stages[0][1].rest, corrections.edits())
-        if _erasures(before) != _erasures(self._edits):  # nothing may bring their words back
+        if erased(before) != erased(self._edits):  # nothing may bring their words back
             self._earlier.clear()
         edits = in_force(self._edits)
         for index, edit in enumerate(edits, 1):
@@ -149,7 +149,3 @@ class Draft:
         self._revision, self._earlier[revision] = revision, stages[-1][1]
         for old in list(self._earlier)[:-REMEMBERED]:
             del self._earlier[old]
-
-
-def _erasures(edits: Sequence[Entry]) -> int:
-    return sum(step["step"] == "erase" for edit in edits for step in edit.get("steps", ()))

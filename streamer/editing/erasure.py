@@ -76,5 +76,4 @@ def _segment_without(segment: Segment, span: Span) -> Segment:
     words = tuple(word for word in segment.words if not is_erased(word, span))
     if not 0 < len(words) < len(segment.words):
         return replace(segment, words=words)
-    start, end = words[0].start_sample, max(word.end_sample for word in words)
-    return replace(segment, start_sample=start, end_sample=end, words=words)
+    return segment.with_words(words)

@@ -9,8 +9,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from switchscribe.core.audio import runs, to_samples
-from switchscribe.core.segments import Word, join_words
-from switchscribe.editing.anchors import plain
+from switchscribe.core.segments import Word, join_words, plain
 
 BRIEF, USUAL = to_samples(0.02), to_samples(0.15)  # for a word
 # Thai to Khmer, kana and Han: scripts without spaces, in which each character is timed.

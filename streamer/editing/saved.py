@@ -19,7 +19,7 @@ from typing import Any
 from switchscribe.core.errors import InputError, NotFoundError, UsageError, first_line
 from switchscribe.core.segments import Span
 from switchscribe.disk import as_bytes, guarded, write_atomically, writing
-from switchscribe.editing.corrections import Corrections
+from switchscribe.editing.corrections import Corrections, erased
 from switchscribe.editing.erasure import scrub_transcript, without
 from switchscribe.editing.record import Record, Shelf, version_of
 from switchscribe.formats import WRITERS, render, suffix
@@ -117,7 +117,8 @@ class SavedRecord(Record):
             return [f"its edits were made to a recording of another length, and are now in {aside}"]
         with self.changing():
             if overwrite or "json" in wanted:
-                for span in self.corrections.erased():  # the recording may be an intact copy
+                # The recording may be an intact copy.
+                for span in erased(self.corrections.edits()):
                     transcript = without(transcript, span)
                 write_atomically(self._machine, write_json(transcript), self.corrections.mode)
         notes = [

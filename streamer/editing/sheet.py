@@ -102,7 +102,6 @@ def _cells(turns: Sequence[Turn]) -> list[Cell]:
 def _turn(cells: Iterable[Cell]) -> Turn:
     segments = []
     for (_, speaker, language, suspected), own in groupby(cells, lambda cell: cell[2:]):
-        words = tuple(cell.word for cell in own)
-        span = words[0].start_sample, max(word.end_sample for word in words)
-        segments.append(Segment(*span, language, speaker, suspected, words))
+        empty = Segment(0, 0, language, speaker, suspected)
+        segments.append(empty.with_words([cell.word for cell in own]))
     return Turn(segments)

@@ -103,9 +103,7 @@ class Floor:
 def parted(segment: Segment, speakers: Sequence[str | None]) -> Iterator[Segment]:
     """`speakers` has one for each word."""
     for speaker, pairs in groupby(zip(speakers, segment.words, strict=True), lambda pair: pair[0]):
-        words = tuple(word for _, word in pairs)
-        start, end = words[0].start_sample, max(word.end_sample for word in words)
-        yield replace(segment, start_sample=start, end_sample=end, speaker=speaker, words=words)
+        yield replace(segment, speaker=speaker).with_words([word for _, word in pairs])
 
 
 def _price(word: Word, following: Word) -> float:
