@@ -11,12 +11,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
 
-import kaldialign
 import numpy as np
+from rapidfuzz.distance import Prefix
 
-from switchscribe.bench.error_rate import ErrorCounts, count_errors, tokens
+from switchscribe.annotation import Annotation
+from switchscribe.bench.metrics.comparison import Comparison, aligned
+from switchscribe.bench.metrics.counts import Additive, ErrorCounts, Share
+from switchscribe.bench.metrics.normalising import normalise
 from switchscribe.core.errors import InputError, SwitchscribeError, first_line
-from switchscribe.formats.seglst import read_seglst
+from switchscribe.formats.native import read_segment
+from switchscribe.formats.readers import read_annotations
+from switchscribe.transcript import Transcript
 
 SAME_WORD_S = 1.0  # a word further than this from the reference's is another, however it is spelt
 
@@ -24,7 +29,7 @@ Arrival = tuple[float, dict[str, Any]]  # seconds after sample 0 played, and the
 
 
 @dataclass(frozen=True)
-class Latencies:
+class Latencies(Additive):
     """In seconds, from the reference's end of a word."""
 
     final: list[float] = field(default_factory=list)
@@ -32,9 +37,12 @@ class Latencies:
     turn_end: list[float] = field(default_factory=list)
     counts: ErrorCounts = field(default_factory=ErrorCounts)
     translated: list[float] = field(default_factory=list)  # from its sentence's last final
-
-    def __add__(self, other: "Latencies") -> "Latencies":
-        return Latencies(*(mine + vars(other)[name] for name, mine in vars(self).items()))
+    revising: Share = field(
+        default_factory=Share
+    )  # of the partials, those that change a word shown
+    erased: Share = field(
+        default_factory=Share
+    )  # words that were shown and taken back, to final ones
 
 
 @dataclass(frozen=True)
@@ -46,21 +54,23 @@ class _Token:
 
 @dataclass(frozen=True)
 class Reference:
-    turns: list[tuple[str, float]]  # the text and the end of each
+    annotation: Annotation
     words: list[_Token]
 
     @classmethod
-    def beside(cls, recording: Path) -> "Reference":
+    def beside(cls, recording: Path, annotation: Annotation | None = None) -> "Reference":
         """NAME.json is SegLST. NAME.words.json, if it is there, lists `word`, `start` and `end`."""
-        entries = read_seglst(recording.with_suffix(".json"), recording.stem)
+        annotation = annotation or read_annotations(recording.with_suffix(".json")).of(
+            recording.name
+        )
         path = recording.with_suffix(".words.json")
         try:
             timed = json.loads(path.read_bytes()) if path.exists() else []
             timed.sort(key=lambda word: float(word["start"]))
-            words = [_Token(t, float(w["end"])) for w in timed for t in tokens(w["word"])]
+            words = [_Token(t, float(w["end"])) for w in timed for t in normalise(w["word"])]
         except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
             raise InputError(f"{path} is no list of timed words: {first_line(error)}") from error
-        return cls([(entry.text, entry.segment.end) for entry in entries], words)
+        return cls(annotation, words)
 
 
 def replay(recording: Path, options: Sequence[str]) -> list[Arrival]:
@@ -79,10 +89,7 @@ def replay(recording: Path, options: Sequence[str]) -> list[Arrival]:
 
 def measure(reference: Reference, arrivals: Sequence[Arrival]) -> Latencies:
     """A word counts if it came out right. A turn's last word counts if any stands in its place."""
-    finals = sorted(
-        (arrival for arrival in arrivals if arrival[1]["type"] == "final"),
-        key=lambda arrival: arrival[1]["segment"]["start"],
-    )
+    finals = _finals(arrivals)
     found = list(_tokens_of(finals))
     showings = defaultdict(list)
     for token in _tokens_of(arrivals):
@@ -96,7 +103,10 @@ def measure(reference: Reference, arrivals: Sequence[Arrival]) -> Latencies:
         min((s for s in showings[said.text] if _is_showing(s, heard)), key=lambda s: s.arrival)
         for said, heard in right
     ]
-    spoken = [[_Token(text, end) for text in tokens(turn)] for turn, end in reference.turns]
+    spoken = [
+        [_Token(text, turn.end) for text in normalise(turn.text)]
+        for turn in reference.annotation.utterances
+    ]
     last = {id(turn[-1]) for turn in spoken if turn}
     return Latencies(
         [heard.arrival - said.end for said, heard in right],
@@ -106,16 +116,40 @@ def measure(reference: Reference, arrivals: Sequence[Arrival]) -> Latencies:
             for said, heard in _aligned([token for turn in spoken for token in turn], found)
             if id(said) in last and abs(said.end - heard.end) < 2 * SAME_WORD_S
         ],
-        count_errors(
-            " ".join(text for text, _ in reference.turns),
-            " ".join(event["segment"]["text"] for _, event in finals),
-        ),
+        Comparison(reference.annotation, Annotation.of(transcript_of(arrivals))).total(),
         [
             at - max(came for came, final in finals if final["segment"]["start"] < event["end"])
             for at, event in arrivals
             if event["type"] == "translation" and event["start"] < event["end"]
         ],
+        *_changes(arrivals),
     )
+
+
+def transcript_of(arrivals: Sequence[Arrival], name: str = "", model: str = "") -> Transcript:
+    """The finals, with their speakers as they were first given."""
+    segments = tuple(read_segment(event["segment"]) for _, event in _finals(arrivals))
+    return Transcript(name, model, max((own.end for own in segments), default=0), segments)
+
+
+def _finals(arrivals: Sequence[Arrival]) -> list[Arrival]:
+    finals = (arrival for arrival in arrivals if arrival[1]["type"] == "final")
+    return sorted(finals, key=lambda arrival: arrival[1]["segment"]["start"])
+
+
+def _changes(arrivals: Sequence[Arrival]) -> tuple[Share, Share]:
+    """A partial's words stay if the finals after it, and then the next partial, begin with them."""
+    shown: list[str] = []
+    since: list[str] = []
+    erasures, final = [], 0
+    for _, event in [*arrivals, (0, {"type": "partial", "segment": {"text": ""}})]:
+        words = normalise(event.get("segment", {}).get("text", ""))
+        if event["type"] == "final":
+            since, final = since + words, final + len(words)
+        elif event["type"] == "partial":
+            erasures += [len(shown) - Prefix.similarity(shown, since + words)] * bool(shown)
+            shown, since = words, []
+    return Share(sum(map(bool, erasures)), len(erasures)), Share(sum(erasures), final)
 
 
 def _is_showing(showing: _Token, final: _Token) -> bool:
@@ -125,15 +159,13 @@ def _is_showing(showing: _Token, final: _Token) -> bool:
 def _tokens_of(arrivals: Sequence[Arrival]) -> Iterator[_Token]:
     for at, event in arrivals:
         for word in event.get("segment", {}).get("words", ()):
-            yield from (_Token(text, word["end"], at) for text in tokens(word["text"]))
+            yield from (_Token(text, word["end"], at) for text in normalise(word["text"]))
 
 
 def _aligned(said: Sequence[_Token], heard: Sequence[_Token]) -> Iterator[tuple[_Token, _Token]]:
-    ours, theirs = iter(said), iter(heard)
-    for one, other in kaldialign.align([t.text for t in said], [t.text for t in heard], ""):
-        pair = next(ours) if one else None, next(theirs) if other else None
-        if pair[0] and pair[1]:
-            yield pair[0], pair[1]
+    for one, other in aligned([t.text for t in said], [t.text for t in heard]):
+        if one is not None and other is not None:
+            yield said[one], heard[other]
 
 
 def summary(latencies: Latencies) -> str:
@@ -147,5 +179,6 @@ def summary(latencies: Latencies) -> str:
         if values:
             mean, late = np.mean(values), np.percentile(values, 95)
             lines.append(f"{name:30}{mean:6.2f}{late:6.2f}{len(values):7}")
-    counts = latencies.counts
+    counts, revising = latencies.counts, latencies.revising
+    lines.append(f"{revising.part} of {revising.whole} partials had a word changed")
     return "\n".join([*lines, f"{counts.errors} errors in {counts.tokens} tokens"])

@@ -12,10 +12,12 @@ from tempfile import TemporaryDirectory
 
 import torch
 
-from switchscribe.bench.error_rate import ErrorCounts, count_errors
+from switchscribe.annotation import Annotation
+from switchscribe.bench.metrics.comparison import Comparison
+from switchscribe.bench.metrics.counts import ErrorCounts
 from switchscribe.core.errors import SwitchscribeError, UsageError
 from switchscribe.devices.file import AudioFile
-from switchscribe.formats.seglst import read_seglst
+from switchscribe.formats.readers import read_annotations
 from switchscribe.models.engine import Engine
 from switchscribe.models.faster import converted_folder
 from switchscribe.models.hub import model_folder, model_name
@@ -43,7 +45,7 @@ class Race:
         self._audio_s = sum(map(_duration, files))
         beside = {file.stem: file.with_suffix(".json") for file in files}
         self._references = {
-            name: _text(path, name) for name, path in beside.items() if path.exists()
+            name: read_annotations(path).of(name) for name, path in beside.items() if path.exists()
         }
         self._languages, self._model, self._device = languages, model_name(model), device
         self._peer_folder = converted_folder(model_folder(self._model))
@@ -74,7 +76,7 @@ class Race:
                 raise SwitchscribeError(f"the run of {runner} failed: {cause}")
             counts = ErrorCounts()
             for name, reference in self._references.items():
-                counts += count_errors(reference, _hypothesis(runner, Path(output), name))
+                counts += Comparison(reference, _hypothesis(runner, Path(output), name)).total()
         return Run(runner, seconds, self._audio_s, counts)
 
     def _arguments(self, runner: str, output: str) -> list[str]:
@@ -100,14 +102,10 @@ def _duration(file: Path) -> float:
         return audio.duration or 0.0
 
 
-def _text(path: Path, name: str) -> str:
-    return " ".join(entry.text for entry in read_seglst(path, name))
-
-
-def _hypothesis(runner: str, output: Path, name: str) -> str:
+def _hypothesis(runner: str, output: Path, name: str) -> Annotation:
     if runner == PEER:
-        return (output / f"{name}.txt").read_text(encoding="utf-8")
-    return _text(output / f"{name}.seglst.json", name)
+        return Annotation.of_text((output / f"{name}.txt").read_text(encoding="utf-8"))
+    return read_annotations(output / f"{name}.seglst.json").of(name)
 
 
 def summary(runs: Sequence[Run]) -> str:

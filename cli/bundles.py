@@ -17,21 +17,10 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Running:
-    """The engine's keywords."""
+class Models:
+    """The engine's keywords, but for those of translation."""
 
     speaker_model: options.SpeakerModel = None
-    translate_url: Annotated[
-        str | None,
-        Option(
-            metavar="URL",
-            help="A chat endpoint that translates instead of Whisper, as http://localhost:8000/v1. "
-            "Sentences are sent there, with any key in SWITCHSCRIBE_TRANSLATE_KEY.",
-        ),
-    ] = None
-    translate_model: Annotated[
-        str | None, Option(metavar="NAME", help="The model to ask for at that endpoint.")
-    ] = None
     language_model: Annotated[
         str, Option(metavar="MODEL", help="The Whisper that tells where each language is spoken.")
     ] = DEFAULT_LANGUAGE_MODEL
@@ -49,6 +38,23 @@ class Running:
             help="int8, bfloat16, float16 or float32. auto is int8 on a CPU and bfloat16 on a GPU.",
         ),
     ] = "auto"
+
+
+@dataclass(frozen=True)
+class Running(Models):
+    """All of them."""
+
+    translate_url: Annotated[
+        str | None,
+        Option(
+            metavar="URL",
+            help="A chat endpoint that translates instead of Whisper, as http://localhost:8000/v1. "
+            "Sentences are sent there, with any key in SWITCHSCRIBE_TRANSLATE_KEY.",
+        ),
+    ] = None
+    translate_model: Annotated[
+        str | None, Option(metavar="NAME", help="The model to ask for at that endpoint.")
+    ] = None
 
     @property
     def given(self) -> list[str]:

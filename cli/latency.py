@@ -26,7 +26,6 @@ def latency(
 ) -> None:
     """Replay recordings at real pace, and time their words against a reference."""
     import json
-    from dataclasses import asdict
 
     from switchscribe.bench.latency import Latencies, Reference, measure, replay, summary
     from switchscribe.cli.terminal import say
@@ -43,4 +42,4 @@ def latency(
     for file, reference in [(file, Reference.beside(file)) for file in files]:
         say(f"playing {file}")
         total += measure(reference, replay(file, choices))
-    print(json.dumps(asdict(total)) if as_json else summary(total))
+    print(json.dumps(total.as_dict()) if as_json else summary(total))

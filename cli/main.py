@@ -8,10 +8,12 @@ from importlib.util import find_spec
 import typer
 
 from switchscribe.cli import meetings, speakers
+from switchscribe.cli.bench import bench
 from switchscribe.cli.convert import convert
 from switchscribe.cli.edit import edit
 from switchscribe.cli.latency import latency
 from switchscribe.cli.listen import listen
+from switchscribe.cli.score import score
 from switchscribe.cli.serve import serve
 from switchscribe.cli.speed import speed
 from switchscribe.cli.transcribe import transcribe
@@ -32,6 +34,8 @@ app.command()(edit)
 app.command()(convert)
 app.add_typer(meetings.app, name="meetings")
 app.add_typer(speakers.app, name="speakers")
+app.command()(score)
+app.command()(bench)
 app.command()(speed)
 app.command()(latency)
 

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
+PLAIN = "plain decodes each segment alone, with no packing, guards or context."
+
 Languages = Annotated[
     list[str] | None,
     Option(
@@ -15,6 +17,16 @@ Languages = Annotated[
         "Without this, they are found in the audio.",
     ),
 ]
+ReferenceLanguages = Annotated[
+    list[str] | None,
+    Option(
+        "--languages",
+        "-l",
+        metavar="LIST",
+        help="The languages spoken, if the references do not say.",
+    ),
+]
+Terms = Annotated[Path | None, Option(metavar="FILE", help="Technical terms, one to a line.")]
 Model = Annotated[
     str,
     Option(
@@ -70,7 +82,8 @@ Formats = Annotated[
         "--format",
         "-f",
         metavar="LIST",
-        help="Any of txt (default), json, md, html, docx, csv, srt, vtt, seglst, rttm.",
+        help="Any of txt (default), json, md, html, docx, csv, srt, vtt, seglst, rttm, "
+        "textgrid, audacity, label-studio.",
     ),
 ]
 Output = Annotated[
@@ -94,7 +107,7 @@ Segmenter = Annotated[
     ),
 ]
 Segments = Annotated[
-    Path | None, Option(metavar="FILE", help="A SegLST reference, whose cuts oracle uses.")
+    Path | None, Option(metavar="FILE", help="A reference in any format, whose cuts oracle uses.")
 ]
 Device = Annotated[str, Option(metavar="auto|cpu|cuda", help="auto takes a GPU if there is one.")]
 Translate = Annotated[

@@ -25,7 +25,6 @@ def speed(
     """Time switchscribe and faster-whisper side by side, in alternating runs."""
     import json
     import sys
-    from dataclasses import asdict
 
     from switchscribe.bench.speed import Race, summary
     from switchscribe.core.languages import Languages
@@ -34,4 +33,5 @@ def speed(
     for run in Race(files, Languages.parse(languages).codes, model, device).run(rounds):
         print(f"{run.runner}: {run.seconds:.1f} s", file=sys.stderr)
         runs.append(run)
-    print(json.dumps([asdict(run) for run in runs], indent=1) if as_json else summary(runs))
+    listed = [vars(run) | {"counts": run.counts.as_dict()} for run in runs]
+    print(json.dumps(listed, indent=1) if as_json else summary(runs))

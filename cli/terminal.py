@@ -1,17 +1,20 @@
 """Results go to standard output, and all else to standard error."""
 
 import os
+import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import NoReturn
 
-from rich.console import Console
+from rich.console import Console, RenderableType
 from rich.progress import BarColumn, Progress, ProgressColumn, Task, TaskProgressColumn
 from rich.text import Text
 
 from switchscribe.core.errors import OutputError, first_line
+
+UNLIMITED = 10_000
 
 console = Console(stderr=True, markup=False, highlight=False, emoji=False)
 
@@ -25,6 +28,15 @@ def print_result(text: str) -> None:
         pass  # the reader, such as `head`, has all it wants
     except OSError as error:
         raise OutputError(f"cannot write to standard output: {first_line(error)}") from error
+
+
+def print_tables(tables: Iterable[RenderableType]) -> None:
+    """To standard output. Only a terminal has a width that they must be folded into."""
+    output = Console(highlight=False, width=None if sys.stdout.isatty() else UNLIMITED)
+    with output.capture() as captured:
+        for table in tables:
+            output.print(table)
+    print_result("".join(line.rstrip() + "\n" for line in captured.get().splitlines()))
 
 
 def leave(status: int) -> NoReturn:

@@ -28,6 +28,8 @@ def transcribe(
     ] = False,
     segmenter: options.Segmenter = None,
     segments: options.Segments = None,
+    decoding: Annotated[str, Option(metavar="full|plain", help=options.PLAIN)] = "full",
+    beam: Annotated[int, Option(metavar="N", help="The width of the search. 1 is greedy.")] = 1,
     speakers: options.Speakers = "auto",
     data: options.Data = None,
     translate: options.Translate = None,
@@ -41,6 +43,7 @@ def transcribe(
     from switchscribe.cli.report import report
     from switchscribe.cli.terminal import print_result, progress_bar, say
     from switchscribe.core.languages import Languages
+    from switchscribe.decoding import Decoding
     from switchscribe.formats import parse_formats
     from switchscribe.jobs import plan, prepare_folder
     from switchscribe.models.engine import Engine
@@ -49,7 +52,8 @@ def transcribe(
 
     names = parse_formats(formats or "txt")
     labelling = Labelling.asked(speakers, data, running.speaker_model, "rttm" in names)
-    settings = Settings(Languages.parse(languages).into(translate), segmenter, segments, labelling)
+    allowed = Languages.parse(languages).into(translate)
+    settings = Settings(allowed, segmenter, segments, labelling, Decoding.asked(decoding, beam))
     jobs = plan(files, names, output, overwrite, [segments] if segments else [])
     batch = Batch(jobs, settings)
     if batch.has_work:

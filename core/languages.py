@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import cache
 from typing import Literal
 
 from switchscribe.core.errors import UsageError
@@ -56,6 +57,17 @@ class Languages:
 
 def language_code(name: str) -> str:
     return _parse(name.strip())[0]
+
+
+def language_labelled(label: str) -> str | None:
+    """The language, if a label that may also be a person's is just a code or an English name."""
+    key = label.strip().lower()
+    return key if key in CODES else _by_name().get(key) if len(key) > 2 else None
+
+
+@cache
+def _by_name() -> dict[str, str]:
+    return {language_name(code).lower(): code for code in CODES} | {"mandarin": "zh"}
 
 
 def language_name(code: str) -> str:

@@ -1,10 +1,12 @@
 """Stretches of time, and the words in them."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from statistics import geometric_mean
-from typing import Self
+from typing import Self, TypeVar
 
 from switchscribe.core.audio import to_seconds
 from switchscribe.core.languages import UNSPACED
@@ -63,6 +65,9 @@ class Span:
         return min(self.end_sample, other.end_sample) - max(self.start_sample, other.start_sample)
 
 
+Spanned = TypeVar("Spanned", bound=Span)
+
+
 @dataclass(frozen=True)
 class Word(Span):
     """A word with the punctuation that clings to it. In Chinese, a character or a few."""
@@ -115,6 +120,22 @@ class Gap(Span):
     """Time for which there is no audio."""
 
     reason: str
+
+
+def meeting_each(spans: Sequence[Span], others: Sequence[Spanned]) -> list[list[Spanned]]:
+    """For each span, the others that share time with it. Those are in order of their starts."""
+    starts = [other.start_sample for other in others]
+    reaches = list(accumulate((other.end_sample for other in others), max))
+    return [
+        [
+            other
+            for other in others[
+                bisect_right(reaches, span.start_sample) : bisect_left(starts, span.end_sample)
+            ]
+            if other.end_sample > span.start_sample
+        ]
+        for span in spans
+    ]
 
 
 def certainty(words: Sequence[Word]) -> float:

@@ -9,9 +9,10 @@ from tempfile import TemporaryFile
 from typing import Any, BinaryIO, Self
 
 import av
+import numpy as np
 from av.container import InputContainer
 
-from switchscribe.core.audio import Block, clock
+from switchscribe.core.audio import Block, Samples, clock
 from switchscribe.core.errors import InputError, first_line
 from switchscribe.devices.conversion import Run, format_of
 from switchscribe.devices.truncation import missing_bytes
@@ -153,6 +154,16 @@ class AudioFile:
         size = (self.duration or 0) * (self._stream.bit_rate or 0) / 8
         bare = self._container.format.name in UNTIMED_FORMATS
         return None if bare and size <= 1.001 * self._size else self.duration
+
+
+def read_samples(source: Source, name: str | None = None) -> Samples:
+    """The whole recording on its own clock, with holes as silence."""
+    with AudioFile(source, name) as file:
+        blocks = list(file.blocks())
+    samples = np.zeros(max((block.end_sample for block in blocks), default=0), np.float32)
+    for block in blocks:
+        samples[block.start_sample : block.end_sample] = block.samples
+    return samples
 
 
 class _Nameless:

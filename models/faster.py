@@ -1,6 +1,7 @@
 """Whisper on CTranslate2, through faster-whisper."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -65,7 +66,7 @@ class FasterWhisper:
     def recognise(self, requests: Sequence[Request]) -> list[list[Word]]:
         # CTranslate2 wants the prompts of a batch to be equally long.
         results: dict[int, list[Word]] = {}
-        kinds = [(r.prompt, r.brief, tuple(r.settled)) for r in requests]
+        kinds = [(r.prompt, r.brief, r.plain, r.beam, tuple(r.settled)) for r in requests]
         for kind in set(kinds):
             indices = [index for index, own in enumerate(kinds) if own == kind]
             results.update(
@@ -78,12 +79,17 @@ class FasterWhisper:
         padded = [np.pad(r.samples, (0, WINDOW - len(r.samples))) for r in requests]
         features = [self._whisper.feature_extractor(p)[:, : WINDOW // HOP] for p in padded]
         encoded = self._whisper.encode(np.stack(features))
+        if any(request.among for request in requests):
+            requests = list(map(_with_language, requests, network.detect_language(encoded)))
         settled = vocabulary.spell(requests[0].settled)
         prompts = [vocabulary.prompt_for(request) + settled for request in requests]
         decodes = []
-        for result in network.generate(encoded, prompts, beam_size=1):
+        results = network.generate(encoded, prompts, beam_size=requests[0].beam)
+        for request, result in zip(requests, results, strict=True):
             tokens = result.sequences_ids[0]
-            tokens = tokens[: loop_start(tokens, vocabulary.end)]
+            tokens = tokens[
+                : request.most_tokens if request.plain else loop_start(tokens, vocabulary.end)
+            ]
             decodes.append([token for token in tokens if token < vocabulary.end])
 
         frames = [max(len(request.samples) // HOP, 2) for request in requests]
@@ -114,3 +120,10 @@ class FasterWhisper:
             for word in self._vocabulary.words(tokens, language)
             if word.first >= settled
         ]
+
+
+def _with_language(request: Request, ranked: Sequence[tuple[str, float]]) -> Request:
+    codes = (token.strip("<|>") for token, _ in ranked)
+    return replace(
+        request, language=next((c for c in codes if c in request.among), request.language)
+    )

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
-from switchscribe.core.audio import FRAME, WINDOW, Floats, Samples
+from switchscribe.core.audio import FRAME, SAMPLE_RATE, WINDOW, Floats, Samples
 from switchscribe.core.segments import Word
 
 CELL = 5 * FRAME  # 0.1 s, the step at which languages are labelled
+SHORTEST_TOKEN = SAMPLE_RATE // 20
+SPARE_TOKENS = 8
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,15 @@ class Request:
     settled: Sequence[Word] = ()  # the audio begins with these, and they are not to be returned
     draft: Sequence[Word] = ()  # a guess at what follows, which may save time and changes nothing
     goes_on: bool = False  # more words follow the settled ones, even if those seem complete
+    among: Sequence[str] = ()  # the recogniser is to choose the language itself, from these
+    plain: bool = False  # the model's text as it comes: without timestamps, and loops and all
+    beam: int = 1
+
+    @property
+    def most_tokens(self) -> int | None:
+        """Where it is brief or plain, a decoder may write no faster than anyone speaks."""
+        limited = self.brief or self.plain
+        return SPARE_TOKENS + len(self.samples) // SHORTEST_TOKEN if limited else None
 
 
 class Recogniser(Protocol):

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, partial
 from importlib.machinery import SourceFileLoader
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -57,15 +57,35 @@ def segmenter_of(choice: Choice, reference: Sequence[Segment] = ()) -> Segmenter
         return Outside(name, found)
     if not callable(found):
         raise UsageError(f"{name} is neither a function nor a switchscribe.Segmenter")
-    parameters = list(inspect.signature(found).parameters.values())
+    settings = partial(_converted, name, typed, _parameters(found))
     if isinstance(found, type) and issubclass(found, Segmenter):
         make: Callable[..., Segmenter] = found
         leading = [reference] if found is OracleSegmenter else []
         with blaming(name):
-            made = make(*leading, **_converted(name, typed, parameters))
+            made = make(*leading, **settings())
         return made if found in BUILT_IN.values() else Outside(name, made)
-    own = [parameter for parameter in parameters[1:] if parameter.name not in OFFERED]
-    return FunctionSegmenter(name, cast(Callable[..., Any], found), _converted(name, typed, own))
+    return FunctionSegmenter(name, cast(Callable[..., Any], found), settings())
+
+
+def settings_of(spec: str) -> list[str]:
+    """The names of those that it takes."""
+    found = _find(name_of(spec))
+    return [] if isinstance(found, Segmenter) else [own.name for own in _parameters(found)]
+
+
+def file_of(spec: str) -> Path | None:
+    """Where a segmenter that is not ours is written."""
+    if (name := name_of(spec)).lower() in BUILT_IN:
+        return None
+    file = name.rpartition(":")[0] or sys.modules[_find(name).__module__].__file__
+    return Path(file).expanduser() if file else None
+
+
+def _parameters(found: Callable[..., Any]) -> list[inspect.Parameter]:
+    parameters = list(inspect.signature(found).parameters.values())
+    if isinstance(found, type) and issubclass(found, Segmenter):
+        return parameters
+    return [parameter for parameter in parameters[1:] if parameter.name not in OFFERED]
 
 
 def _find(name: str) -> Any:
@@ -73,7 +93,9 @@ def _find(name: str) -> Any:
         return BUILT_IN[name.lower()]
     file, _, attribute = name.rpartition(":")
     if file:
-        if not hasattr(module := _module(Path(file).expanduser().absolute()), attribute):
+        if not (path := Path(file).expanduser().absolute()).is_file():
+            raise InputError(f"there is no file {path}")
+        if not hasattr(module := _module(path, path.read_bytes()), attribute):
             raise UsageError(f"{file} has nothing named {attribute}")
         return getattr(module, attribute)
     if name.endswith(".py"):
@@ -89,16 +111,12 @@ def _find(name: str) -> Any:
 
 
 @cache
-def _module(path: Path) -> ModuleType:
-    if not path.is_file():
-        raise InputError(f"there is no file {path}")
+def _module(path: Path, source: bytes) -> ModuleType:
     module = ModuleType(name := f"_segmenter_{len(sys.modules)}")
     module.__file__, sys.modules[name] = str(path), module
     sys.path.append(str(path.parent))  # as a script can, it may import its neighbours
     try:
-        exec(
-            SourceFileLoader(name, str(path)).source_to_code(path.read_bytes(), path), vars(module)
-        )
+        exec(SourceFileLoader(name, str(path)).source_to_code(source, path), vars(module))
     except Exception as error:
         raise UsageError(f"cannot load {path}: {describe_fault(error)}") from error
     return module

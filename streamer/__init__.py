@@ -1,10 +1,8 @@
-"""Transcribes long meetings in several languages, each word in the language it was spoken in.
+"""Transcribes long meetings in several languages, each word in the language it was spoken in."""
 
-Names are imported on first use, so that importing the package costs nothing.
-"""
+from typing import TYPE_CHECKING
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from switchscribe.core.lazy import importing
 
 if TYPE_CHECKING:
     from switchscribe.api import transcribe
@@ -38,9 +36,4 @@ _HOMES = {
     "render": "formats",
     "transcribe": "api",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = importing(__name__, _HOMES)

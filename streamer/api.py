@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from switchscribe.core.languages import Languages
+from switchscribe.decoding import Decoding
 from switchscribe.devices.file import AudioFile, Source
 from switchscribe.files import transcribe_file
 from switchscribe.models.engine import Backend, Device, Engine, Precision
@@ -35,6 +36,8 @@ def transcribe(
     precision: Precision = "auto",
     segmenter: Choice | None = None,
     segments: str | os.PathLike[str] | None = None,
+    decoding: str = "full",
+    beam: int = 1,
     speakers: str | int = "auto",
     speaker_model: str | os.PathLike[str] | None = None,
     data: str | os.PathLike[str] | None = None,
@@ -49,7 +52,9 @@ def transcribe(
     """
     labelling = Labelling.asked(speakers, _path(data), speaker_model)
     allowed = Languages.parse(languages).into(translate)
-    settings = Settings(allowed, segmenter, _path(segments), labelling)
+    settings = Settings(
+        allowed, segmenter, _path(segments), labelling, Decoding.asked(decoding, beam)
+    )
     with AudioFile(audio) as file:
         cutter = settings.segmenter_for(file.name)
         engine = _recent_engine(
@@ -63,7 +68,9 @@ def transcribe(
             translate_model=translate_model,
         )
         settings.prepare(engine)
-        return run_blocking(transcribe_file(file, engine, cutter, settings.languages, labelling))
+        return run_blocking(
+            transcribe_file(file, engine, cutter, allowed, labelling, settings.decoding)
+        )
 
 
 def _path(given: str | os.PathLike[str] | None) -> Path | None:

@@ -15,11 +15,12 @@ from switchscribe.disk import write_atomically
 from switchscribe.editing.saved import SavedRecord
 from switchscribe.files import transcribe_file
 from switchscribe.formats import render
-from switchscribe.jobs import EDITS, STANDARD_INPUT, Job
+from switchscribe.jobs import STANDARD_INPUT, Job
 from switchscribe.models.engine import Engine
 from switchscribe.segmenters.protocol import Segmenter
 from switchscribe.settings import Settings
 from switchscribe.transcript import Transcript
+from switchscribe.walking import EDITS
 
 WINDOW_S = WINDOW / SAMPLE_RATE
 
@@ -101,6 +102,7 @@ class Batch:
                     self._segmenter(job),
                     settings.languages,
                     settings.labelling,
+                    settings.decoding,
                     on_progress,
                 )
             notes = self._deliver(job, transcript)

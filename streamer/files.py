@@ -7,6 +7,7 @@ from pathlib import PurePath
 from switchscribe.core.audio import Block, to_seconds
 from switchscribe.core.languages import Languages
 from switchscribe.core.segments import Gap, Segment, Translation
+from switchscribe.decoding import FULL, Decoding
 from switchscribe.devices.file import AudioFile
 from switchscribe.events import Done, Final, Progress
 from switchscribe.models.engine import Engine
@@ -26,6 +27,7 @@ async def transcribe_file(
     segmenter: Segmenter,
     languages: Languages,
     labelling: Labelling,
+    decoding: Decoding = FULL,
     on_progress: Callable[[float], object] = lambda seconds: None,
 ) -> Transcript:
     segments: list[Segment] = []
@@ -34,7 +36,9 @@ async def transcribe_file(
     duration = 0.0
     blocks = read_blocks(audio.blocks())
     speakers = await in_thread(labelling.start, engine)
-    events = transcribe_stream(blocks, engine, segmenter, languages, speakers.diariser(engine))
+    events = transcribe_stream(
+        blocks, engine, segmenter, languages, speakers.diariser(engine), decoding
+    )
     async for event in events:
         match event:
             case Final(segment):

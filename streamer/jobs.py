@@ -2,24 +2,19 @@
 
 import os
 from collections import Counter
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
 
 from switchscribe.core.errors import InputError, OutputError, UsageError, first_line
+from switchscribe.core.media import MEDIA
 from switchscribe.formats import check_printable, suffix
+from switchscribe.walking import walk
 
 STANDARD_INPUT = Path("-")
-EDITS = ".edits"  # the suffix of the folder beside a transcript that holds its corrections
 HEAD_BYTES = 8192
-# What counts as a recording inside a folder. A file that is named directly may have any suffix.
-MEDIA = frozenset(
-    """3gp aac ac3 aif aifc aiff amr ape asf au avi caf eac3 flac flv m2ts m4a m4b m4v mka mkv mov
-    mp2 mp3 mp4 mpeg mpg mts mxf oga ogg ogv opus rf64 sph spx ts w64 wav weba webm wma wmv wv
-    """.split()  # noqa: SIM905
-)
 
 
 @dataclass(frozen=True)
@@ -87,7 +82,7 @@ def _find(inputs: Sequence[Path], transcripts: bool) -> Iterator[tuple[Path, Pat
         if not os.path.isdir(given):
             yield given, Path("stdin" if given == STANDARD_INPUT else given.name)
             continue
-        recordings = sorted(transcripts_in(given) if transcripts else _walk(given, MEDIA))
+        recordings = sorted(transcripts_in(given) if transcripts else walk(given, MEDIA))
         if not recordings:
             kind = "transcripts in JSON" if transcripts else "audio or video files"
             raise InputError(f"{given} holds no {kind}")
@@ -98,26 +93,11 @@ def _find(inputs: Sequence[Path], transcripts: bool) -> Iterator[tuple[Path, Pat
 
 def transcripts_in(folder: Path) -> Iterator[Path]:
     """Other JSON is passed over: ours begins with an object that names its model."""
-    for path in _walk(folder, {"json"}):
+    for path in walk(folder, {"json"}):
         with suppress(OSError), path.open("rb") as file:
             head = file.read(HEAD_BYTES).replace(b"\0", b"")
             if b'"model"' in head and b'"duration"' in head and b'"secret"' not in head:
                 yield path
-
-
-def _walk(folder: Path, suffixes: Container[str]) -> Iterator[Path]:
-    def refuse(error: OSError) -> None:
-        raise InputError(f"cannot read {error.filename}: {first_line(error)}")
-
-    seen = set()
-    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
-        if (real := os.path.realpath(parent)) in seen:  # a link has led back
-            folders.clear()
-            continue
-        seen.add(real)
-        folders[:] = sorted(name for name in folders if name[0] != "." and not name.endswith(EDITS))
-        paths = (Path(parent, name) for name in files if not name.startswith("."))
-        yield from (path for path in paths if path.suffix[1:].lower() in suffixes)
 
 
 def _stems(found: Sequence[tuple[Path, Path]]) -> Iterator[tuple[Path, Path]]:

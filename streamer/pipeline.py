@@ -9,10 +9,12 @@ from switchscribe.core.errors import UsageError
 from switchscribe.core.languages import Languages
 from switchscribe.core.segments import Gap, Segment
 from switchscribe.core.tape import Tape
+from switchscribe.decoding import FULL, Decoding
 from switchscribe.events import Done, Event, Final, Partial, Progress, Settled
 from switchscribe.hearing import hear
 from switchscribe.live_recognition import LiveRecognition
 from switchscribe.models.engine import Engine
+from switchscribe.plain_recognition import PlainRecognition
 from switchscribe.recognition import Recognition
 from switchscribe.segmenters.protocol import Segmenter
 from switchscribe.speakers.diariser import Diariser
@@ -38,6 +40,7 @@ async def transcribe_stream(
     segmenter: Segmenter,
     languages: Languages,
     diariser: Diariser | None = None,
+    decoding: Decoding = FULL,
 ) -> AsyncGenerator[Event]:
     """For audio that is all there: it looks minutes ahead, and fills whole batches.
 
@@ -46,12 +49,12 @@ async def transcribe_stream(
     check_languages(languages, engine)
     tape, turns = Tape(), Turns()
     gaps: list[Gap] = []
-    done_sample = 0
+    done_sample, kind = 0, PlainRecognition if decoding.plain else Recognition
     heard = hear(blocks, engine, gaps.append)
     heard = _onto(tape, diariser.listen(heard) if diariser else heard)
     with closing(Translating(tape, engine, languages.translate)) as translating:
         async for cuts in segmenter(heard, engine, languages.codes):
-            recognition = Recognition(tape, engine, languages)
+            recognition = kind(tape, engine, languages, decoding.beam)
             async for share in recognition.run(cuts.segments):
                 yield Progress(done_sample + round(share * (cuts.settled_sample - done_sample)))
             while gaps:

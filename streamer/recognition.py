@@ -23,8 +23,8 @@ SPEECH_A_RETRY = to_samples(150)  # and what exceeds two stretches and one more 
 class Recognition:
     """The recognition of one horizon's segments."""
 
-    def __init__(self, tape: Tape, engine: Engine, languages: Languages) -> None:
-        self._tape, self._engine, self._languages = tape, engine, languages
+    def __init__(self, tape: Tape, engine: Engine, languages: Languages, beam: int = 1) -> None:
+        self._tape, self._engine, self._languages, self._beam = tape, engine, languages, beam
         self.segments: list[Segment] = []
 
     async def run(self, segments: Sequence[Segment]) -> AsyncIterator[float]:
@@ -64,21 +64,30 @@ class Recognition:
         """Fills `words`, a list for each segment."""
         windows = pack(segments, alone)
         prompts = {} if brief else PROMPTS  # for speech that it cannot make out, it writes those
-        results = self._engine.recognise(
-            [
-                Request(w.samples(self._tape), w.language, prompts.get(w.language, ""), brief)
-                for w in windows
-            ]
-        )
+        requests = [
+            Request(
+                w.samples(self._tape),
+                w.language,
+                prompts.get(w.language, ""),
+                brief,
+                beam=self._beam,
+            )
+            for w in windows
+        ]
+        async for number, heard in self._results(requests):
+            for index, word in windows[number].unpack(heard):
+                words[index].append(word)
+            yield (number + 1) / len(windows)
+        words[:] = [guards.believed(s, w, self._tape) for s, w in zip(segments, words, strict=True)]
+
+    async def _results(self, requests: Sequence[Request]) -> AsyncIterator[tuple[int, list[Word]]]:
+        results = self._engine.recognise(requests)
         try:
-            for count, (window, result) in enumerate(zip(windows, results, strict=True), 1):
-                for index, word in window.unpack(await result):
-                    words[index].append(word)
-                yield count / len(windows)
+            for index, result in enumerate(results):
+                yield index, await result
         finally:
             for result in results:
                 result.cancel()
-        words[:] = [guards.believed(s, w, self._tape) for s, w in zip(segments, words, strict=True)]
 
     async def recover(self, segments: Sequence[Segment], words: list[list[Word]]) -> None:
         """Decodes again the speech that got no words: it was skipped, or lay beyond a loop."""

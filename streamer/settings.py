@@ -1,11 +1,15 @@
 """How recordings are to be transcribed, checked before any model is loaded."""
 
 from dataclasses import dataclass, field
-from pathlib import Path, PurePath
+from functools import cached_property
+from pathlib import Path
+from typing import cast
 
+from switchscribe.annotation import Annotations
 from switchscribe.core.errors import UsageError
 from switchscribe.core.languages import Languages
-from switchscribe.formats.seglst import read_seglst
+from switchscribe.decoding import FULL, Decoding
+from switchscribe.formats.readers import read_annotations
 from switchscribe.models.engine import Engine
 from switchscribe.pipeline import check_languages
 from switchscribe.segmenters.lookup import Choice, name_of, segmenter_of
@@ -19,6 +23,7 @@ class Settings:
     segmenter: Choice | None = None  # `oracle` if there are segments, and `language` if not
     segments: Path | None = None
     labelling: Labelling = field(default_factory=lambda: Labelling("off"))
+    decoding: Decoding = FULL
 
     def __post_init__(self) -> None:
         segmenter_of(self._choice)
@@ -29,9 +34,13 @@ class Settings:
             raise UsageError(f"--segments is for the oracle segmenter, not for {name}")
 
     def segmenter_for(self, recording: str, only_recording: bool = True) -> Segmenter:
-        name = PurePath(recording).stem
-        entries = read_seglst(self.segments, name, only_recording) if self.segments else []
-        return segmenter_of(self._choice, [entry.segment for entry in entries])
+        if not self.segments:
+            return segmenter_of(self._choice)
+        return segmenter_of(self._choice, self._annotations.of(recording, only_recording).cuts)
+
+    @cached_property
+    def _annotations(self) -> Annotations:
+        return read_annotations(cast(Path, self.segments))
 
     def prepare(self, engine: Engine) -> None:
         """Load and check all that will be needed, so that a fault shows before the work starts."""

@@ -8,7 +8,8 @@ import torch
 from hypothesis import settings
 
 from serving import Server
-from support import SAMPLE, read_audio
+from support import SAMPLE
+from switchscribe.devices.file import read_samples
 from switchscribe.models.engine import Engine
 from voices import export_embedder
 
@@ -49,7 +50,7 @@ def recordings():
 
 @pytest.fixture(scope="session")
 def sample():
-    return read_audio(SAMPLE)
+    return read_samples(SAMPLE)
 
 
 @pytest.fixture(scope="session")

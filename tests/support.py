@@ -11,12 +11,11 @@ import av
 import numpy as np
 import soxr
 
-from switchscribe.bench.error_rate import count_errors
+from switchscribe.bench import score_text
 from switchscribe.core.audio import SAMPLE_RATE, Block, to_samples
 from switchscribe.core.languages import Languages
 from switchscribe.core.segments import Word
 from switchscribe.core.tape import Tape
-from switchscribe.devices.file import AudioFile
 from switchscribe.events import Final
 from switchscribe.meetings.folder import Details, Store
 from switchscribe.pipeline import transcribe_stream
@@ -27,16 +26,6 @@ SAMPLE = ROOT / "examples/meeting.opus"
 REFERENCE = SAMPLE.with_suffix(".json")
 TURNS = json.loads(REFERENCE.read_bytes())
 SAID = " ".join(turn["words"] for turn in TURNS)
-
-
-def read_audio(source):
-    """The whole recording on its own clock, with holes as silence."""
-    with AudioFile(source) as file:
-        blocks = list(file.blocks())
-    audio = np.zeros(blocks[-1].end_sample, np.float32)
-    for block in blocks:
-        audio[block.start_sample : block.end_sample] = block.samples
-    return audio
 
 
 def write_audio(path, audio, codec="pcm_s16le", rate=SAMPLE_RATE, layout="mono", **extras):
@@ -71,8 +60,7 @@ def turn_audio(sample, index):
 
 
 def error_rate(reference, hypothesis):
-    counts = count_errors(reference, hypothesis)
-    return counts.errors / counts.tokens
+    return score_text(reference, hypothesis).mer.rate
 
 
 def text_of(segments):

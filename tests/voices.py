@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 import torch
 
-from support import read_audio
 from switchscribe.core.audio import levelled, to_samples
 from switchscribe.core.segments import SpeakerTurn
+from switchscribe.devices.file import read_samples
 
 PEOPLE = "kerstin", "libri-2609", "libri-2033", "thorsten"
 
@@ -43,7 +43,7 @@ def clips_of(recordings, speaker):
     own = [clip for clip in map(json.loads, lines) if (clip["speaker"] or "").startswith(speaker)]
     clips = []
     for clip in own[:12]:
-        audio = levelled(read_audio(recordings / "speech" / clip["file"]))
+        audio = levelled(read_samples(recordings / "speech" / clip["file"]))
         loud = np.flatnonzero(np.abs(audio) > 0.05)
         clips.append(audio[max(loud[0] - 1600, 0) : loud[-1] + 1600][: to_samples(6)])
     return clips

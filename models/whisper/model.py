@@ -1,7 +1,7 @@
 """A loaded Whisper, as a recogniser and as a language model."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from statistics import fmean
@@ -9,11 +9,12 @@ from statistics import fmean
 import torch
 from torch import Tensor
 
-from switchscribe.core.audio import FRAME, SAMPLE_RATE, WINDOW, Floats, levelled
+from switchscribe.core.audio import FRAME, WINDOW, Floats, levelled
 from switchscribe.core.segments import Word
 from switchscribe.models.allocator import release_freed_memory
 from switchscribe.models.recogniser import CELL, Identified, Request, Slices
 from switchscribe.models.whisper.alignment import timed_words
+from switchscribe.models.whisper.beam import BeamSearch, Hypothesis
 from switchscribe.models.whisper.checkpoint import Checkpoint
 from switchscribe.models.whisper.features import Features
 from switchscribe.models.whisper.frames import FRAMES, Frames, frames_for
@@ -26,9 +27,6 @@ CPU_CACHE_BYTES = 800 << 20
 MOST_CPU_ROWS = 12  # beyond this, reading the weights once for many rows gains nothing more
 MOST_GPU_ROWS = 128
 GPU_ENCODER_ROWS = 16
-# In a brief request, a decoder that writes faster than anyone speaks is stopped early.
-SHORTEST_TOKEN = SAMPLE_RATE // 20
-SPARE_TOKENS = 8
 INVENTED = 0.25  # a translation whose tokens are less likely has little to do with what was said
 
 
@@ -52,6 +50,7 @@ class Whisper:
         self._features = Features(checkpoint.mel_bins, kernels.device)
         self._encoder = Encoder(checkpoint, weights, kernels)
         self._decoder = Decoder(checkpoint, weights, kernels)
+        self._beam = BeamSearch(checkpoint, self.vocabulary, self._decoder, kernels)
         self._on_gpu = kernels.device.type == "cuda"
         self._static = self._on_gpu if static is None else static
         self.searches: list[Search] = []  # those not in use
@@ -60,40 +59,58 @@ class Whisper:
     def recognise(self, requests: Sequence[Request]) -> list[list[Word]]:
         if not (self._on_gpu or all(request.brief for request in requests)):
             release_freed_memory()
-        vocabulary = self.vocabulary
-        openings = [
-            Opening(
+        vocabulary, requests = self.vocabulary, list(requests)
+        beamed: dict[int, Hypothesis] = {}
+
+        def opening_of(row: int, encoded: Tensor, frames: Frames) -> Opening:
+            if among := requests[row].among:
+                whole = self._languages(encoded, frames, [[(0, FRAMES)]])[0][0]
+                likeliest = max(among, key=lambda code: whole[self.languages.index(code)])
+                requests[row] = replace(requests[row], language=likeliest)
+            request = requests[row]
+            opening = Opening(
                 vocabulary.prompt_for(request),
                 vocabulary.spell(request.settled),
                 vocabulary.spell(request.draft),
                 request.goes_on,
-                _most_tokens(request),
+                request.most_tokens,
+                request.plain,
             )
-            for request in requests
-        ]
+            if request.beam == 1:
+                return opening
+            # Its tokens then go through the greedy search in one pass, which gives their times.
+            best = beamed[row] = self._beam.best(encoded, frames.bias, opening, request.beam)
+            return Opening(opening.prompt, best.tokens, most=len(best.tokens))
+
+        decodes = self.decode(requests, opening_of)
+        for row, best in beamed.items():
+            decodes[row] = replace(decodes[row], log_probabilities=list(best.log_probabilities))
         return [
-            timed_words(decoded, vocabulary, r.language, len(r.samples), len(opening.settled))
-            for decoded, r, opening in zip(
-                self.decode(requests, openings), requests, openings, strict=True
+            timed_words(
+                own, vocabulary, r.language, len(r.samples), len(vocabulary.spell(r.settled))
             )
+            for own, r in zip(decodes, requests, strict=True)
         ]
 
     def translate(self, requests: Sequence[Request]) -> list[str]:
         vocabulary = self.vocabulary
         openings = [
-            Opening(vocabulary.prompt_to_translate(request.language), most=_most_tokens(request))
+            Opening(vocabulary.prompt_to_translate(request.language), most=request.most_tokens)
             for request in requests
         ]
         return [
             " ".join(word.text for word in vocabulary.words(own.tokens, "en"))
             if fmean(own.log_probabilities) >= math.log(INVENTED)
             else ""
-            for own in self.decode(requests, openings)
+            for own in self.decode(requests, lambda row, *_: openings[row])
         ]
 
     @torch.inference_mode()
-    def decode(self, requests: Sequence[Request], openings: Sequence[Opening]) -> list[Decoded]:
-        search = self._idle_search(len(requests))
+    def decode(
+        self, requests: Sequence[Request], opening_of: Callable[[int, Tensor, Frames], Opening]
+    ) -> list[Decoded]:
+        """`opening_of` is asked for each row once that is encoded, and is given the encoding."""
+        search, openings = self._idle_search(len(requests)), []
         search.expect(max(len(self._frames(request)) for request in requests))
         # Neighbouring rows with the very same audio share one pass of the encoder.
         rows = range(len(requests))
@@ -102,6 +119,8 @@ class Whisper:
             own = groups[first : first + len(encoded)]
             copies = [index for index, group in enumerate(own) for _ in group]
             search.hear(own[0][0], encoded[copies], frames.bias)
+            for row, index in enumerate(copies, own[0][0]):
+                openings.append(opening_of(row, encoded[index : index + 1], frames))
         decodes = search.decode(openings)
         self.searches.append(search)
         return decodes
@@ -170,7 +189,3 @@ class Whisper:
         free_bytes, _ = torch.cuda.mem_get_info(self.kernels.device)
         rows = min(max(free_bytes // 3 // row_bytes, 1), MOST_GPU_ROWS)
         return 1 << (rows.bit_length() - 1)
-
-
-def _most_tokens(request: Request) -> int | None:
-    return SPARE_TOKENS + len(request.samples) // SHORTEST_TOKEN if request.brief else None

@@ -28,6 +28,30 @@ class Rules:
         timestamp among them, or -1. Rows that are `timed` follow Whisper's grammar: timestamps
         enclose each phrase and never run backwards.
         """
+        scores, times, untexted, unended = self._masked(logits, count, recent, latest, timed)
+        text, text_token = scores[:, : self._end].max(-1)
+        text = text.masked_fill(untexted, NEVER)
+        end = scores[:, self._end].masked_fill(unended, NEVER)
+        token = text_token.masked_fill(end > text, self._end)
+        any_time = times.logsumexp(-1)
+        token = torch.where(any_time > text.maximum(end), times.argmax(-1) + self._zero, token)
+        chosen = logits.gather(1, token[:, None])[:, 0]
+        return token, chosen - scores.logsumexp(-1).logaddexp(any_time)
+
+    def allowed(
+        self, logits: Tensor, count: Tensor, recent: Tensor, latest: Tensor, timed: Tensor
+    ) -> Tensor:
+        """The log-probability of every token, among those that `choose` chooses from."""
+        scores, times, untexted, unended = self._masked(logits, count, recent, latest, timed)
+        scores[untexted, : self._end] = scores[unended, self._end] = NEVER
+        scores[times.logsumexp(-1) > scores.amax(-1)] = NEVER
+        special = scores.new_full((len(scores), self._zero - self._end - 1), NEVER)
+        return torch.cat([scores, special, times], 1).log_softmax(-1)
+
+    def _masked(
+        self, logits: Tensor, count: Tensor, recent: Tensor, latest: Tensor, timed: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """Scores of text and the end, and of times; then the rows that bar text, and the end."""
         first = count == 0
         after_time = recent[:, 1] >= self._zero
         opened = after_time & ((recent[:, 0] >= self._zero) | (count < 2))
@@ -39,11 +63,4 @@ class Rules:
         times = logits[:, self._zero : self._zero + TIMESTAMPS].masked_fill(barred, NEVER)
 
         scores = logits[:, : self._end + 1] + self._penalty[first.long()]
-        text, text_token = scores[:, : self._end].max(-1)
-        text = text.masked_fill(closed | (first & timed), NEVER)
-        end = scores[:, self._end].masked_fill(first & timed, NEVER)
-        token = text_token.masked_fill(end > text, self._end)
-        any_time = times.logsumexp(-1)
-        token = torch.where(any_time > text.maximum(end), times.argmax(-1) + self._zero, token)
-        chosen = logits.gather(1, token[:, None])[:, 0]
-        return token, chosen - scores.logsumexp(-1).logaddexp(any_time)
+        return scores, times, closed | (first & timed), first & timed

@@ -32,6 +32,7 @@ class Opening:
     draft: Sequence[int] = ()  # taken as far as the decoder agrees, which one pass shows
     goes_on: bool = False  # it may not end with what is settled, as none may with its prompt
     most: int | None = None  # tokens after the prompt
+    may_loop: bool = False
 
 
 @dataclass(frozen=True)
@@ -154,7 +155,8 @@ class Search:
 
     def _finished(self, decoded: list[int], done: bool, opening: Opening) -> list[int] | None:
         """What to keep of a row's tokens, if it is to stop."""
-        if (loop := loop_start(decoded, self._vocabulary.end)) is not None:
+        loop = None if opening.may_loop else loop_start(decoded, self._vocabulary.end)
+        if loop is not None:
             return decoded[: max(loop, len(opening.settled))][: opening.most]
         if done or (opening.most is not None and len(decoded) >= opening.most):
             return decoded[: len(decoded) - done][: opening.most]

@@ -54,7 +54,7 @@ class Vocabulary:
 
     def prompt_for(self, request: Request) -> list[int]:
         """Timestamps help a packed window, but a decoder that skips speech does so with one."""
-        return self.prompt(request.language, request.prompt, timestamps=not request.brief)
+        return self.prompt(request.language, request.prompt, not (request.brief or request.plain))
 
     def prompt_to_translate(self, language: str) -> list[int]:
         return [self.start, self.languages[language], self._translate, self.no_timestamps]

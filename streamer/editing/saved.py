@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from switchscribe.core.errors import InputError, NotFoundError, UsageError, first_line
+from switchscribe.core.media import MEDIA
 from switchscribe.core.segments import Span
 from switchscribe.disk import as_bytes, guarded, write_atomically, writing
 from switchscribe.editing.corrections import Corrections, erased
@@ -24,8 +25,9 @@ from switchscribe.editing.erasure import scrub_transcript, without
 from switchscribe.editing.record import Record, Shelf, version_of
 from switchscribe.formats import WRITERS, render, suffix
 from switchscribe.formats.native import read_file, write_json
-from switchscribe.jobs import EDITS, HEAD_BYTES, MEDIA, transcripts_in
+from switchscribe.jobs import HEAD_BYTES, transcripts_in
 from switchscribe.transcript import Transcript
+from switchscribe.walking import EDITS
 
 SAME_LENGTH_S = 1.0
 

@@ -1,8 +1,10 @@
-"""Transcripts as text, and segments from text."""
+"""Transcripts as text, and annotations from text."""
 
 from collections.abc import Callable, Iterable, Sequence
 
 from switchscribe.core.errors import UsageError
+from switchscribe.formats.audacity import write_audacity
+from switchscribe.formats.label_studio import write_label_studio
 from switchscribe.formats.markdown import write_markdown
 from switchscribe.formats.native import write_json
 from switchscribe.formats.plain import write_txt
@@ -10,6 +12,7 @@ from switchscribe.formats.rttm import write_rttm
 from switchscribe.formats.seglst import write_seglst
 from switchscribe.formats.subtitles import write_srt, write_vtt
 from switchscribe.formats.table import write_csv
+from switchscribe.formats.textgrid import write_textgrid
 from switchscribe.formats.web import write_html
 from switchscribe.formats.word import write_docx
 from switchscribe.transcript import Transcript
@@ -25,6 +28,15 @@ WRITERS: dict[str, Callable[[Transcript], str | bytes]] = {
     "html": write_html,
     "docx": write_docx,
     "csv": write_csv,
+    "textgrid": write_textgrid,
+    "audacity": write_audacity,
+    "label-studio": write_label_studio,
+}
+SUFFIXES = {
+    "seglst": ".seglst.json",  # meeteval wants .json last
+    "textgrid": ".TextGrid",
+    "audacity": ".audacity.txt",
+    "label-studio": ".label-studio.json",
 }
 
 
@@ -38,7 +50,7 @@ def parse_formats(names: str | Iterable[str]) -> list[str]:
 
 
 def suffix(format: str) -> str:
-    return ".seglst.json" if format == "seglst" else f".{format}"  # meeteval wants .json last
+    return SUFFIXES.get(format, f".{format}")
 
 
 def check_printable(formats: Sequence[str], recordings: int = 1) -> None:

@@ -11,19 +11,21 @@ MARKUP = re.compile(r"[\\`*_\[\]<>#|~&${}]|^[-+=:]|(?<=\d)[.)](?=\s|$)")
 
 
 def write_markdown(transcript: Transcript) -> str:
-    blocks = [f"# {_inert(title_of(transcript))}", _inert(facts_of(transcript))]
+    blocks = [f"# {inert_markdown(title_of(transcript))}", inert_markdown(facts_of(transcript))]
     for speech in speeches(transcript):
         if isinstance(speech, Gap):
-            blocks.append(_inert(gap_note(speech)))
+            blocks.append(inert_markdown(gap_note(speech)))
             continue
-        name = f"**{_inert(speech.speaker)}** · " if speech.speaker else ""
-        blocks.append(name + _inert(speech.facts))
+        name = f"**{inert_markdown(speech.speaker)}** · " if speech.speaker else ""
+        blocks.append(name + inert_markdown(speech.facts))
         for passage in (passage for own in speech.paragraphs for passage in own.passages):
-            blocks.append(_inert(passage.text))
+            blocks.append(inert_markdown(passage.text))
             if translation := passage.translation:
-                blocks.append(f"> *{_inert(mark_of(translation))}* {_inert(translation.text)}")
+                blocks.append(
+                    f"> *{inert_markdown(mark_of(translation))}* {inert_markdown(translation.text)}"
+                )
     return "\n\n".join(blocks) + "\n"
 
 
-def _inert(text: str) -> str:
+def inert_markdown(text: str) -> str:
     return MARKUP.sub(r"\\\g<0>", " ".join(text.split()))

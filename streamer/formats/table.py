@@ -26,11 +26,11 @@ def write_csv(transcript: Transcript) -> str:
         languages = " ".join(dict.fromkeys(word.language for word in turn.words))
         translation = " ".join(p.translation.text for p in paragraph.passages if p.translation)
         texts = [turn.speaker or "", languages, turn.text, *[translation] * translated]
-        rows.writerow([turn.start, turn.end, *map(_inert, texts)])
+        rows.writerow([turn.start, turn.end, *map(inert_cell, texts)])
     return table.getvalue()
 
 
-def _inert(text: str) -> str:
+def inert_cell(text: str) -> str:
     """An apostrophe also keeps 1/2 from becoming a date."""
     text = FORMULA.sub(r"\1'", text)
     return "'" + text if text[:1].isdigit() and not any(map(str.isalpha, text)) else text

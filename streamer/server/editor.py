@@ -18,6 +18,7 @@ from switchscribe.waiting import in_thread
 MEDIA_TYPES = {
     "json": "application/json",
     "seglst": "application/json",
+    "label-studio": "application/json",
     "vtt": "text/vtt",
     "md": "text/markdown",
     "html": "text/html",

@@ -1,20 +1,6 @@
 import pytest
 
 from support import SAMPLE, command
-from switchscribe.bench.error_rate import ErrorCounts, count_errors
-
-
-@pytest.mark.parametrize(
-    ("reference", "hypothesis", "expected"),
-    [
-        ("It's İyi, ılık.", "its iyi ILIK", (0, 3)),
-        ("我們用Python", "我们要 python 吧", (2, 4)),
-        ("नमस्ते दुनिया", "नमस्ते", (1, 2)),
-        ("", "thanks", (1, 0)),
-    ],
-)
-def test_errors_are_counted_by_word_or_character(reference, hypothesis, expected):
-    assert count_errors(reference, hypothesis) == ErrorCounts(*expected)
 
 
 def test_both_sides_run_in_turn_and_get_their_errors():

@@ -6,9 +6,9 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import numpy as np
 import pytest
 
-from support import read_audio, write_audio
+from support import write_audio
 from switchscribe.core.errors import InputError
-from switchscribe.devices.file import AudioFile
+from switchscribe.devices.file import AudioFile, read_samples
 
 FORMATS = {
     "16.wav": ("pcm_s16le", 16_000, "mono"),
@@ -54,7 +54,7 @@ def match(audio, original):
 def test_every_format_gives_the_same_audio_at_the_same_time(tmp_path, sample, name):
     video = {"video_s": 12} if name.endswith(("mkv", "mp4", "mov")) else {}
     path = encode(tmp_path, name, sample[:128_000], **video)
-    delay, likeness = match(read_audio(path), sample[:128_000])
+    delay, likeness = match(read_samples(path), sample[:128_000])
     assert abs(delay) < 0.03
     assert likeness > 0.9
     assert damage_of(path)[0] is None
@@ -85,7 +85,7 @@ def test_damage_in_the_middle_leaves_the_rest_at_its_time(tmp_path, sample):
     data[len(data) // 3 : len(data) // 3 + 9000] = b"\xff" * 9000
     path.write_bytes(data)
     assert "missing" in damage_of(path)[0]
-    assert abs(match(read_audio(path)[320_000:], sample[320_000:])[0]) < 0.03
+    assert abs(match(read_samples(path)[320_000:], sample[320_000:])[0]) < 0.03
 
 
 @pytest.mark.parametrize("size", [b"\0\0\0\0", b"\xff\xff\xff\xff"])
@@ -110,7 +110,7 @@ def test_joined_mp3_files_may_change_their_rate(tmp_path, sample):
 def test_times_follow_the_video_when_audio_starts_late_and_has_a_hole(tmp_path, sample):
     path = tmp_path / "a.mkv"
     write_audio(path, sample[:160_000], video_s=16, shifts={0: 2, 5: 3})
-    audio = read_audio(path)
+    audio = read_samples(path)
     assert match(audio, sample[:80_000])[0] == pytest.approx(2, abs=0.002)
     assert match(audio, sample[80_000:160_000])[0] == pytest.approx(10, abs=0.002)
 
@@ -118,7 +118,7 @@ def test_times_follow_the_video_when_audio_starts_late_and_has_a_hole(tmp_path, 
 @pytest.mark.parametrize("right", [-1, 0])
 def test_an_opposed_or_silent_channel_does_not_cancel(tmp_path, sample, right):
     path = write_audio(tmp_path / "a.wav", np.stack([sample, right * sample], 1), layout="stereo")
-    audio = read_audio(path)
+    audio = read_samples(path)
     assert match(audio, sample)[1] > 0.99
     assert audio.std() > 0.45 * sample.std()
 
@@ -126,7 +126,7 @@ def test_an_opposed_or_silent_channel_does_not_cancel(tmp_path, sample, right):
 def test_samples_that_are_not_numbers_become_silence(tmp_path, sample):
     path = write_audio(tmp_path / "a.wav", sample, "pcm_f32le", 48_000)
     path.write_bytes(path.read_bytes()[:-8] + np.float32([np.nan, np.inf]).tobytes())
-    assert np.isfinite(read_audio(path)).all()
+    assert np.isfinite(read_samples(path)).all()
 
 
 def test_a_pipe_works_even_for_mp4(tmp_path, sample):
@@ -139,7 +139,7 @@ def test_a_pipe_works_even_for_mp4(tmp_path, sample):
 
     threading.Thread(target=feed).start()
     with os.fdopen(out, "rb") as pipe:
-        assert np.array_equal(read_audio(pipe), read_audio(path))
+        assert np.array_equal(read_samples(pipe), read_samples(path))
 
 
 def test_bad_files_are_named_with_their_fault(tmp_path):
@@ -154,7 +154,7 @@ def test_bad_files_are_named_with_their_fault(tmp_path):
     }
     for name, fault in faults.items():
         with pytest.raises(InputError, match=f"{name}.*{fault}"):
-            read_audio(tmp_path / name)
+            read_samples(tmp_path / name)
 
 
 @pytest.mark.parametrize("suffix", [".wav", ".m3u8", ".ffconcat"])
@@ -177,9 +177,9 @@ def test_a_playlist_opens_no_other_file_and_no_url(tmp_path, sample, monkeypatch
                 (tmp_path / f"list{suffix}").write_text(text)
                 for source in (tmp_path / f"list{suffix}", io.BytesIO(text.encode())):
                     with pytest.raises(InputError):
-                        read_audio(source)
+                        read_samples(source)
             with pytest.raises(InputError, match="No such file"):
-                read_audio(f"concat:{target}" if "//" not in target else target)
+                read_samples(f"concat:{target}" if "//" not in target else target)
         server.shutdown()
     assert visits == []
 

@@ -4,10 +4,11 @@ import av
 import numpy as np
 import pytest
 
-from support import read_audio, write_audio
+from support import write_audio
 from switchscribe.core.audio import SAMPLE_RATE, to_samples
 from switchscribe.core.errors import InputError
 from switchscribe.core.segments import Span
+from switchscribe.devices.file import read_samples
 from switchscribe.devices.silencing import silence
 
 STRETCH = Span(to_samples(6), to_samples(8))
@@ -46,10 +47,10 @@ def layout_of(path):
 def test_only_the_stretch_goes_and_the_format_stays(tmp_path, sample, name, codec, extras):
     channels = av.AudioLayout(extras.get("layout", "mono")).nb_channels
     path = write_audio(tmp_path / name, np.tile(sample[:192_000, None], channels), codec, **extras)
-    before = read_audio(path)
+    before = read_samples(path)
     with (copy := tmp_path / "copy").open("x+b") as target:
         silence(path, STRETCH, len(before) / SAMPLE_RATE, target)
-    after = read_audio(copy)
+    after = read_samples(copy)
     assert np.abs(before[97_600:126_400]).max() > 0.05 > 0.002 > np.abs(after[97_600:126_400]).max()
     before[STRETCH.start_sample : STRETCH.end_sample] = 0
     likeness = np.corrcoef(loudness(before[:190_000]), loudness(after[:190_000]))[0, 1]

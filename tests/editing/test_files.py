@@ -9,10 +9,11 @@ from zipfile import ZipFile
 import numpy as np
 import pytest
 
-from support import SAMPLE, command, read_audio, stored_meeting, write_audio
+from support import SAMPLE, command, stored_meeting, write_audio
 from switchscribe.core.audio import to_samples
 from switchscribe.core.errors import BusyError, ConflictError, InputError, UsageError
 from switchscribe.core.segments import Span
+from switchscribe.devices.file import read_samples
 from switchscribe.editing.actions import Text
 from switchscribe.editing.draft import Draft
 from switchscribe.editing.saved import SavedRecord, SavedShelf
@@ -80,11 +81,11 @@ def check_erased(folder, audio, transcript):
         "Mehr sage ich nicht.",
     ]
     assert [gap.reason for gap in transcript.gaps] == ["erased"]
-    silent = np.flatnonzero(np.abs(read_audio(audio) - NOISE) > 1e-3)
+    silent = np.flatnonzero(np.abs(read_samples(audio) - NOISE) > 1e-3)
     assert (silent[0], silent[-1]) == pytest.approx(
         (STRETCH.start_sample, STRETCH.end_sample), abs=16
     )
-    assert not read_audio(audio)[STRETCH.start_sample : STRETCH.end_sample].any()
+    assert not read_samples(audio)[STRETCH.start_sample : STRETCH.end_sample].any()
 
 
 def edit_and_erase(draft):

@@ -44,7 +44,7 @@ def test_float32_gives_the_greedy_tokens_of_transformers(exact, requests, timest
     reference = transformers.WhisperForConditionalGeneration.from_pretrained(folder)
     extractor = transformers.WhisperFeatureExtractor.from_pretrained(folder)
     prompts = [exact.vocabulary.prompt(r.language, timestamps=timestamps) for r in requests]
-    decodes = exact.decode(requests, list(map(Opening, prompts)))
+    decodes = exact.decode(requests, lambda row, *_: Opening(prompts[row]))
     for request, prompt, decoded in zip(requests, prompts, decodes, strict=True):
         features = extractor(request.samples, sampling_rate=16_000, return_tensors="pt")
         (expected,) = reference.generate(

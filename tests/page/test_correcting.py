@@ -10,8 +10,9 @@ import pytest
 
 from browsing import PHONE, check_accessible, expect, press, retype, word_on
 from serving import TINY, Editing, eventually
-from support import command, read_audio, write_audio
+from support import command, write_audio
 from switchscribe.core.audio import to_samples
+from switchscribe.devices.file import read_samples
 from transcripts import HOSTILE, TALK, lasting, made_of, saved
 
 AUDIO = "document.querySelector('audio')"
@@ -184,7 +185,7 @@ def test_a_selection_is_erased_from_text_and_audio(visit, editor, tmp_path):
     expect(page.locator(".gap")).to_contain_text("Erased")
     expect(page.locator(".turns")).not_to_contain_text(re.compile("Zitrone|lemon"))
     first, last = TALK.segments[1].words[2:4]
-    audio = read_audio(tmp_path / "talk.flac")
+    audio = read_samples(tmp_path / "talk.flac")
     assert not audio[first.start_sample : last.end_sample].any()
     assert audio[last.end_sample + 1600 :][:8000].any()
 

@@ -11,8 +11,9 @@ import soundfile
 
 import switchscribe
 from serving import Editing
-from support import SAMPLE, TURNS, read_audio, write_audio
+from support import SAMPLE, TURNS, write_audio
 from switchscribe.core.errors import AccessError, UsageError
+from switchscribe.devices.file import read_samples
 from switchscribe.speakers.voiceprints import Voiceprints
 from transcripts import HOSTILE, TALK, saved
 from voices import PEOPLE, conversation, taking_turns
@@ -35,7 +36,7 @@ def test_any_recording_plays_on_the_transcripts_clock_and_only_with_the_token(tm
             editor.call("GET", "meetings", token="")
     played, _ = soundfile.read(io.BytesIO(whole), dtype="float32")
     assert len(played) == round(TALK.duration * 16_000)
-    assert np.abs(played - read_audio(audio)[: len(played)]).max() < 1e-4
+    assert np.abs(played - read_samples(audio)[: len(played)]).max() < 1e-4
 
 
 def test_a_turn_is_decoded_again_in_another_language_and_translated(tmp_path):

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 import torch
 
-from support import collect, in_blocks, read_audio, stream, write_audio
+from support import collect, in_blocks, stream, write_audio
 from switchscribe.core.audio import levelled, to_samples
 from switchscribe.core.errors import ModelError
 from switchscribe.core.languages import Languages
-from switchscribe.devices.file import AudioFile
+from switchscribe.devices.file import AudioFile, read_samples
 from switchscribe.files import transcribe_file
 from switchscribe.hearing import hear
 from switchscribe.models.embedder import Embedder
@@ -47,14 +47,14 @@ def turns_in(audio, engine, live=False):
 )
 def test_real_meetings(recordings, labelling, name, live, most):
     (path,) = recordings.glob(f"meetings/*{name}*.opus")
-    turns = turns_in(read_audio(path), labelling, live)
+    turns = turns_in(read_samples(path), labelling, live)
     assert diarisation_error(read_rttm(path.with_suffix(".rttm").read_text()), turns) < most
     assert any(a.overlap(b) > to_samples(0.5) for a in turns for b in turns if a is not b)
 
 
 def test_one_voice_in_two_languages_is_one_speaker(recordings, labelling):
     german, english = (sorted(recordings.glob(f"one-voice/*_{code}_*")) for code in ("de", "en"))
-    clips = [read_audio(path) for pair in zip(german, english, strict=False) for path in pair]
+    clips = [read_samples(path) for pair in zip(german, english, strict=False) for path in pair]
     audio, _ = conversation([("one", clip) for clip in clips], pause_s=0)
     assert {own.speaker for own in turns_in(audio, labelling)} == {"S1"}
 

@@ -6,8 +6,6 @@ from hypothesis import strategies as st
 
 from support import word
 from switchscribe import Segment, Transcript, render
-from switchscribe.core.errors import InputError
-from switchscribe.formats.seglst import read_seglst
 from switchscribe.formats.subtitles import cues
 
 
@@ -102,41 +100,3 @@ def test_no_speech_gives_valid_empty_documents():
         "WEBVTT\n\n",
         "[]\n",
     ]
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_seglst_reads_back_as_people_save_it(tmp_path, encoding):
-    (tmp_path / "a.json").write_text(render(TALK, "seglst"), encoding, newline="\r\n")
-    entries = read_seglst(tmp_path / "a.json", "any name")
-    assert [(e.segment.start, e.segment.end, e.segment.language, e.text) for e in entries] == [
-        (0.4, 1.6, "en", "Hello there."),
-        (3661, 3662.5, "de", "Grüße!"),
-    ]
-
-
-def test_seglst_with_many_sessions_goes_by_the_recordings_name(tmp_path):
-    listed = [
-        {"session_id": name, "start_time": "1", "end_time": 2, "words": name} for name in "ab"
-    ]
-    (tmp_path / "a.json").write_text(json.dumps(listed))
-    assert [entry.text for entry in read_seglst(tmp_path / "a.json", "B")] == ["b"]
-    with pytest.raises(InputError, match="session_id is 'c'"):
-        read_seglst(tmp_path / "a.json", "c")
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("0.0\t1.0\thello", "not SegLST"),
-        ('{"segments": []}', "expected a list"),
-        ('[{"start_time": 0}]', "segment 1: it has no end_time"),
-        ('[{"start_time": "1,5", "end_time": 2}]', "start_time is '1,5'"),
-        ('[{"start_time": NaN, "end_time": 2}]', "start_time is nan"),
-        ('[{"start_time": 3, "end_time": 2}]', "ends before it starts"),
-        ('[{"start_time": 0, "end_time": 2, "language": "xx"}]', "segment 1: unknown"),
-    ],
-)
-def test_bad_seglst_names_the_segment_and_the_fault(tmp_path, text, message):
-    (tmp_path / "a.json").write_text(text)
-    with pytest.raises(InputError, match=message):
-        read_seglst(tmp_path / "a.json", "a")

@@ -14,7 +14,6 @@ from support import (
     collect,
     error_rate,
     in_blocks,
-    read_audio,
     stream,
     tape_with_speech,
     text_of,
@@ -24,6 +23,7 @@ from support import (
 from switchscribe.core.audio import WINDOW, to_samples
 from switchscribe.core.languages import Languages
 from switchscribe.core.segments import Segment
+from switchscribe.devices.file import read_samples
 from switchscribe.events import Final, Partial, Progress
 from switchscribe.formats.native import read_segment, segment_fields
 from switchscribe.live_recognition import LiveRecognition
@@ -86,7 +86,7 @@ def test_steps_of_any_length_give_each_word_once(tiny, sample, step_s):
 
 def test_noise_gives_no_words(tiny, recordings):
     for path in sorted((recordings / "noise").glob("*.opus")):
-        assert finals(live(read_audio(path), tiny, "en")) == [], path.name
+        assert finals(live(read_samples(path), tiny, "en")) == [], path.name
 
 
 def test_a_segmenter_for_files_and_the_other_backend_work_too(tiny, sample):

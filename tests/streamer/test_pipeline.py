@@ -15,7 +15,6 @@ from support import (
     TURNS,
     collect,
     error_rate,
-    read_audio,
     recognise,
     stream,
     text_of,
@@ -25,8 +24,9 @@ from switchscribe.core.audio import Block
 from switchscribe.core.errors import UsageError
 from switchscribe.core.languages import Languages
 from switchscribe.core.segments import Gap
+from switchscribe.devices.file import read_samples
 from switchscribe.events import Done, Final
-from switchscribe.formats.seglst import read_seglst
+from switchscribe.formats.readers import read_annotations
 from switchscribe.pipeline import transcribe_stream
 from switchscribe.segmenters import horizons
 from switchscribe.segmenters.fixed import FixedSegmenter
@@ -109,13 +109,13 @@ def test_noise_gives_no_words(tiny, recordings):
     paths = sorted((recordings / "noise").glob("*.opus"))
     assert len(paths) > 5
     for path in paths:
-        assert recognise(read_audio(path), tiny) == [], path.name
+        assert recognise(read_samples(path), tiny) == [], path.name
 
 
 def test_a_real_meeting_stays_english_and_its_words_are_on_time(small, recordings):
     kaldialign = pytest.importorskip("kaldialign")
     path = recordings / "meetings/ami_ES2004a_948-1042.opus"
-    segments = recognise(read_audio(path), small)
+    segments = recognise(read_samples(path), small)
     assert {segment.language for segment in segments} == {"en"}
     said = json.loads(path.with_suffix(".words.json").read_bytes())
     found = [word for segment in segments for word in segment.words]
@@ -133,7 +133,7 @@ def test_a_real_meeting_stays_english_and_its_words_are_on_time(small, recording
 
 def test_speech_in_a_language_that_is_not_allowed_is_marked(small, sample, recordings):
     chinese = clips(recordings / "speech", "zh")[:2]
-    stranger = [read_audio(recordings / "speech" / clip["file"]) for clip in chinese]
+    stranger = [read_samples(recordings / "speech" / clip["file"]) for clip in chinese]
     segments = recognise(np.concatenate([sample, *stranger]), small, "en,de")
     assert {segment.language for segment in segments} == {"en", "de"}
     marked = [segment for segment in segments if segment.suspected_language]
@@ -145,7 +145,7 @@ def test_speech_in_a_language_that_is_not_allowed_is_marked(small, sample, recor
 def test_chinese_is_punctuated_and_in_one_script(tiny, recordings, asked, conversion):
     opencc = pytest.importorskip("opencc")
     audio = [
-        read_audio(recordings / "speech" / c["file"])
+        read_samples(recordings / "speech" / c["file"])
         for c in clips(recordings / "speech", "zh")[:4]
     ]
     segments = recognise(np.concatenate(audio), tiny, asked)
@@ -164,7 +164,7 @@ def test_cantonese_works_with_a_language_model_that_lacks_it(tiny):
 
 
 def test_a_reference_that_outlasts_the_audio_gives_the_part_that_is_there(tiny, sample):
-    oracle = OracleSegmenter([entry.segment for entry in read_seglst(REFERENCE, "meeting")])
+    oracle = OracleSegmenter(read_annotations(REFERENCE).of("meeting").cuts)
     assert [s.language for s in recognise(sample[:128_000], tiny, None, oracle)] == ["en", "de"]
 
 
@@ -172,7 +172,7 @@ def test_an_english_name_does_not_make_a_german_sentence_english(small, recordin
     folder = recordings / "one-voice"
     (german,) = [clip for clip in clips(folder, "de") if "Harvard" in clip["text"]]
     spoken = [*clips(folder, "en")[:2], german, *clips(folder, "en")[2:4]]
-    audio = np.concatenate([read_audio(folder / clip["file"]) for clip in spoken])
+    audio = np.concatenate([read_samples(folder / clip["file"]) for clip in spoken])
     (segment,) = [s for s in recognise(audio, small, "en,de") if "Observatory" in s.text]
     assert segment.language == "de"
     assert "arbeitete" in segment.text

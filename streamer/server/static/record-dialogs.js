@@ -15,6 +15,9 @@ const FORMATS = {
   json: "JSON, with word times",
   seglst: "SegLST",
   rttm: "RTTM",
+  textgrid: "Praat (TextGrid)",
+  audacity: "Audacity labels",
+  "label-studio": "Label Studio",
 };
 const MARGIN_S = 0.25; // of the pause on either side, which is erased with the words
 const QUOTED_WORDS = 60;

@@ -1,0 +1,1 @@
+"""Runs systems that differ in one thing at a time over a data set."""

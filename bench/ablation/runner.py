@@ -1,0 +1,262 @@
+"""Makes each system's hypotheses. Hearing, cutting and recognising are cached apart, so that
+systems share whatever they have in common."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from switchscribe.annotation import Annotation
+from switchscribe.bench import latency
+from switchscribe.bench.ablation import provenance
+from switchscribe.bench.ablation.cache import Cache, Stored, Work
+from switchscribe.bench.ablation.systems import System
+from switchscribe.bench.datasets.dataset import Recording
+from switchscribe.core.audio import Block
+from switchscribe.core.errors import say_once
+from switchscribe.core.languages import Languages
+from switchscribe.core.segments import Segment
+from switchscribe.devices.file import AudioFile
+from switchscribe.files import read_blocks, transcribe_file
+from switchscribe.formats.native import read_json, read_turn, turn_fields, write_json
+from switchscribe.hearing import hear
+from switchscribe.models.engine import Engine
+from switchscribe.models.hub import model_folder, model_name
+from switchscribe.segmenters.lookup import segmenter_of
+from switchscribe.segmenters.oracle import OracleSegmenter
+from switchscribe.segmenters.protocol import LONGEST_S
+from switchscribe.settings import Settings
+from switchscribe.speakers.labelling import Labelling
+from switchscribe.speakers.record import with_speakers
+from switchscribe.transcript import Transcript
+
+RECOGNITION = "", ".core", ".devices", ".models", ".models.whisper"
+ALL_CODE = *RECOGNITION, ".segmenters", ".speakers"
+
+
+@dataclass(frozen=True)
+class Result:
+    hypothesis: Annotation
+    cuts: Sequence[Segment]
+    transcript: Transcript | None = None
+    seconds: float | None = None  # without loading models
+    arrivals: Sequence[latency.Arrival] = ()  # of a live run
+
+
+class Runner:
+    """For the systems of one model. `ready` has ready-made cuts by their name and recording."""
+
+    def __init__(
+        self,
+        systems: Sequence[System],
+        recordings: Sequence[Recording],
+        ready: Mapping[str, Mapping[str, Sequence[Segment]]],
+        labelling: Labelling,
+        running: Mapping[str, Any],
+        store: Cache,
+    ) -> None:
+        self._systems, self._recordings, self._labelling = systems, recordings, labelling
+        self._ready, self._running, self._cache = ready, running, store
+        self._engine = engine = Engine(systems[0].model, **running)
+        cutting = [own for own in systems if own.kind == "segmenter"]
+        for codes in {own.languages for own in recordings}:
+            Settings(Languages(codes), labelling=labelling).prepare(engine)
+        for system in cutting:
+            segmenter_of(system.source).prepare(engine)  # type: ignore[arg-type]
+        speakers = labelling.start(engine)
+        self.setup = engine.recogniser.setup
+        machine = [provenance.hardware(), provenance.versions(provenance.RECOGNISING), self.setup]
+        self._model = [machine, provenance.weights_of(model_folder(engine.recogniser.name))]
+        self._voices = [
+            machine,
+            provenance.code_of(*ALL_CODE),
+            labelling.mode if speakers.followed else "off",
+            engine.embedder.fingerprint if speakers.cast else None,
+        ]
+        self._digest = cache(lambda path: provenance.digest_of([path]))
+        self._plug_in = cache(provenance.plug_in_of)
+        self._blocks: dict[Path, list[Block]] = {}
+
+    async def results(self) -> AsyncIterator[tuple[System, Recording, Result]]:
+        for group in self._groups():
+            heard = await self._cache.results([self._hearing(own) for own in group])
+            for system in self._systems:
+                results = await (
+                    self._live(system, group) if system.live else self._file(system, group, heard)
+                )
+                for recording, result in zip(group, results, strict=True):
+                    yield system, recording, result
+            self._blocks.clear()
+
+    def _groups(self) -> Iterator[list[Recording]]:
+        """Short recordings run together, so that batches fill."""
+        group: list[Recording] = []
+        for recording in self._recordings:
+            group.append(recording)
+            if (
+                sum(max(own.duration / LONGEST_S, 1) for own in group)
+                >= self._engine.recogniser.batch_size
+                or recording.duration > 2 * LONGEST_S
+            ):
+                yield group
+                group = []
+        if group:
+            yield group
+
+    async def _file(
+        self, system: System, group: Sequence[Recording], heard: Sequence[Stored]
+    ) -> list[Result]:
+        if system.kind == "released":
+            group = [own.released[str(system.source)] for own in group]
+        if system.kind == "segmenter":
+            works = [self._cutting(system, own) for own in group]
+            cut = await self._cache.results(works, partial(self._hold, group))
+        else:
+            held = (
+                self._ready[system.cuts][own.name] if system.kind == "ready" else own.reference.cuts
+                for own in group
+            )
+            # The languages of released automatic cuts are the reference's, not the cutter's.
+            told = system.given and system.kind != "released"
+            cut = [
+                {
+                    "cuts": _stored([s if told else replace(s, language=None) for s in own]),
+                    "seconds": 0,
+                }
+                for own in held
+            ]
+        cuts = [[Segment(*fields) for fields in own["cuts"]] for own in cut]
+        decoded = await self._cache.results(list(map(partial(self._decoding, system), group, cuts)))
+        results = []
+        for recording, segments, *stages in zip(group, cuts, heard, cut, decoded, strict=True):
+            transcript = read_json(stages[2]["transcript"].encode(), recording.name)
+            if transcript.damage:
+                say_once(f"{recording.audio} is {transcript.damage}")
+            if stages[0]["turns"] and system.kind != "released":
+                transcript = with_speakers(transcript, list(map(read_turn, stages[0]["turns"])))
+            seconds = sum(own["seconds"] for own in stages)
+            results.append(Result(Annotation.of(transcript), segments, transcript, seconds))
+        return results
+
+    def _hearing(self, recording: Recording) -> Work:
+        key = [self._digest(recording.audio), self._voices]
+        return Work(key, recording.duration, partial(self._hear, recording))
+
+    async def _hear(self, recording: Recording) -> Stored:
+        speakers = await asyncio.to_thread(self._labelling.start, self._engine)
+        with AudioFile(recording.audio) as file:
+            blocks = hear(read_blocks(file.blocks()), self._engine, lambda gap: None)
+            diariser = speakers.diariser(self._engine)
+            self._blocks[recording.audio] = [
+                own async for own in (diariser.listen(blocks) if diariser else blocks)
+            ]
+        return {"turns": list(map(turn_fields, speakers.cast.turns if speakers.cast else ()))}
+
+    async def _hold(self, group: Sequence[Recording]) -> None:
+        await asyncio.gather(*(self._hear(own) for own in group if own.audio not in self._blocks))
+
+    def _cutting(self, system: System, recording: Recording) -> Work:
+        async def blocks() -> AsyncIterator[Block]:
+            for block in self._blocks[recording.audio]:
+                yield block
+
+        async def cut() -> Stored:
+            segmenter = segmenter_of(system.source)  # type: ignore[arg-type]
+            found = segmenter(blocks(), self._engine, recording.languages * system.given)
+            return {"cuts": _stored([own async for cuts in found for own in cuts.segments])}
+
+        return Work(self._cuts_key(system, recording), recording.duration, cut)
+
+    def _cuts_key(self, system: System, recording: Recording) -> object:
+        if not isinstance(system.source, str):
+            return None
+        languages = recording.languages * system.given or self._engine.recogniser.languages
+        return [
+            self._hearing(recording).key,
+            system.source,
+            self._plug_in(system.source),
+            languages,
+            system.given,
+            self._listener(languages),
+        ]
+
+    def _listener(self, languages: Sequence[str]) -> str | None:
+        """The language model, if there is a choice of languages."""
+        name = model_name(self._running["language_model"])
+        return None if len(languages) == 1 else provenance.weights_of(model_folder(name))
+
+    def _decoding(self, system: System, recording: Recording, cuts: Sequence[Segment]) -> Work:
+        languages = Languages(recording.languages * system.given)
+
+        async def decode() -> Stored:
+            with AudioFile(recording.audio) as file:
+                parts = OracleSegmenter(cuts), languages, Labelling("off"), system.decoding
+                return {"transcript": write_json(await transcribe_file(file, self._engine, *parts))}
+
+        open_choice = (
+            None
+            if all(own.language for own in cuts)
+            else [
+                languages.codes,
+                None if system.decoding.plain else self._listener(languages.codes),
+            ]
+        )
+        key = [
+            self._digest(recording.audio),
+            self._model,
+            provenance.code_of(*RECOGNITION),
+            _stored(cuts),
+            str(system.decoding),
+            open_choice,
+        ]
+        return Work(key, recording.duration, decode)
+
+    async def _live(self, system: System, group: Sequence[Recording]) -> list[Result]:
+        """One at a time, and through the command itself."""
+        options = [
+            "-m",
+            system.model,
+            "--segmenter",
+            str(system.source),
+            "--speakers",
+            self._labelling.mode,
+        ]
+        for name, value in self._running.items():
+            options += [f"--{name.replace('_', '-')}", str(value)] * bool(value)
+
+        async def play(recording: Recording) -> Stored:
+            given = ["-l", ",".join(recording.languages * system.given)]
+            return {
+                "arrivals": await asyncio.to_thread(
+                    latency.replay, recording.audio, options + given
+                )
+            }
+
+        results = []
+        for own in group:
+            key = [
+                "live",
+                self._cuts_key(system, own),
+                self._model,
+                provenance.code_of(".meetings"),
+            ]
+            (stored,) = await self._cache.results([Work(key, own.duration, partial(play, own))])
+            transcript = latency.transcript_of(stored["arrivals"], own.name, system.model)
+            results.append(
+                Result(
+                    Annotation.of(transcript),
+                    transcript.by_turn(),
+                    transcript,
+                    None,
+                    stored["arrivals"],
+                )
+            )
+        return results
+
+
+def _stored(cuts: Sequence[Segment]) -> list[list[Any]]:
+    return [
+        [s.start_sample, s.end_sample, s.language, s.speaker, s.suspected_language] for s in cuts
+    ]

@@ -1,0 +1,1 @@
+"""What an ablation found, for the terminal, for papers, and as a page."""
