@@ -16,7 +16,10 @@ def score(
     as_json: Annotated[bool, Option("--json", help="Print every count as JSON.")] = False,
 ) -> None:
     """Measure a transcript against a reference. No model is loaded."""
+    import gc
     import json
+
+    gc.disable()  # it would go through the tokens again and again, and find nothing to free
 
     from switchscribe.bench import scoring
     from switchscribe.bench.report.score_tables import score_tables

@@ -5,7 +5,7 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -20,7 +20,7 @@ class Utterance(Span):
     text: str = ""
     language: str | None = None
     speaker: str | None = None
-    id: str | None = None  # by which a list of another tool's results may name it
+    id: str | None = field(default=None, compare=False)  # by which a hypothesis may name it
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,8 @@ from switchscribe.formats.readers.source import Fields, Source, language_in
 from switchscribe.formats.readers.tables import read_json_lines, read_table
 
 SUFFIXES = ".csv", ".tsv", ".jsonl", ".json", ".txt"
-COLUMNS = {role: NAMES[role] for role in ("audio", "text", "language", "start")} | {
+COLUMNS = {role: NAMES[role] for role in ("audio", "language", "start")} | {
+    "text": "text, transcript, transcription, sentence",  # words would be their number
     "reference": "reference, ref, references, reference file",
     "languages": "languages",
     "pair": "pair, language pair",

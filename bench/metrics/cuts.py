@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -91,8 +92,12 @@ class _Clock:
     """Steps that cover the reference's speech, and leave out what no utterance reaches."""
 
     def __init__(self, said: Sequence[Span]) -> None:
-        steps = [np.arange(own.start_sample // STEP, own.end_sample // STEP) for own in said]
-        self._steps = np.unique(np.concatenate([np.zeros(0, int), *steps]))
+        reaches = accumulate((own.end_sample // STEP for own in said), max, initial=0)
+        steps = [
+            np.arange(max(own.start_sample // STEP, reached), own.end_sample // STEP)
+            for own, reached in zip(said, reaches, strict=False)
+        ]
+        self._steps = np.concatenate([np.zeros(0, int), *steps])
 
     def place(self, span: Span) -> slice:
         return slice(

@@ -61,7 +61,7 @@ def readings(written: str, language: str) -> list[str]:
     for pattern, other in COLLOQUIAL.get("zh" if language in CHINESE else language, ()):
         said += [re.sub(pattern, other, own) for own in said]
     forms = SIGNS.get(before or after, {}).get(language, ["{}"])
-    ended = (re.sub("(?<=t)ys$", "ties", own + ending) for own in said)
+    ended = (re.sub("(?<=t)ys$", "ies", own + ending) for own in said)
     return list(dict.fromkeys(form.format(own) for own in ended for form in forms))
 
 
@@ -98,7 +98,8 @@ def _said(digits: str, ordinal: bool, language: str, rules: RbnfEngine) -> Itera
         if ordinal:
             yield from spelled(number, FormatPurpose.ORDINAL)
             return
-        years = spelled(number, FormatPurpose.YEAR) if number in YEARS and value == digits else []
+        years = singly if language in CHINESE else spelled(number, FormatPurpose.YEAR)
+        years = years * (number in YEARS and value == digits)
         yield from years * (language in YEARS_UNLIKE_CARDINALS)
         yield from spelled(number)
         with suppress(RbnfError):

@@ -1,21 +1,28 @@
 """Who said what: cpWER and tcpWER by meeteval, and DER by pyannote.metrics."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
+
+from rapidfuzz.distance import Levenshtein
 
 from switchscribe.annotation import Annotation
 from switchscribe.bench.metrics.comparison import Comparison
 from switchscribe.bench.metrics.counts import Additive, ErrorCounts, ratio
 from switchscribe.bench.metrics.tokens import Token
+from switchscribe.core.audio import SAMPLE_RATE
 from switchscribe.core.errors import say_once
 from switchscribe.core.segments import Span, SpeakerTurn
 
 COLLAR_S = 5  # of tcpWER
 MOST_SPEAKERS = 20  # meeteval takes more for a mistake
+
+Voice = tuple[int, str]  # a side, and a speaker on it
+UNSCORED = (-1, "")
 
 
 @dataclass(frozen=True)
@@ -48,7 +55,8 @@ def can_score_speakers(references: Iterable[Annotation], hypotheses: Iterable[An
 def attributed_errors(comparison: Comparison) -> tuple[ErrorCounts | None, ErrorCounts | None]:
     """cpWER's and tcpWER's counts, over the tokens of the mixed error rate."""
     from meeteval.io import SegLST
-    from meeteval.wer.wer.cp import cp_word_error_rate
+    from meeteval.wer.wer.cp import _minimum_permutation_word_error_rate
+    from meeteval.wer.wer.siso import _siso_error_rate
     from meeteval.wer.wer.time_constrained import tcp_word_error_rate
 
     logging.getLogger("preprocess").setLevel(logging.ERROR)  # it warns of every overlap
@@ -59,7 +67,9 @@ def attributed_errors(comparison: Comparison) -> tuple[ErrorCounts | None, Error
         return None, None
     sides = SegLST(said), SegLST(heard)
     timed = _counts(tcp_word_error_rate(*sides, collar=COLLAR_S)) if comparison.timed else None
-    return _counts(cp_word_error_rate(*sides)), timed
+    # This is all that cp_word_error_rate does, but its own distance takes seconds for each hour.
+    words = _by_speaker(said), _by_speaker(heard)
+    return _counts(_minimum_permutation_word_error_rate(*words, Levenshtein.distance, _siso_error_rate, [])), timed
 
 
 def diarisation_errors(reference: Annotation, hypothesis: Annotation) -> DiarisationCounts:
@@ -67,23 +77,33 @@ def diarisation_errors(reference: Annotation, hypothesis: Annotation) -> Diarisa
     from pyannote import core
     from pyannote.metrics.diarization import DiarizationErrorRate
 
-    def labelled(turns: Sequence[SpeakerTurn]) -> Any:
-        found = core.Annotation()
-        for track, turn in enumerate(turns):
-            found[core.Segment(turn.start, turn.end), track] = turn.speaker
-        return found.support()  # or someone who overlaps their own turn would count twice
-
-    sides = _turns(reference), _turns(hypothesis)
-    scored = [Span(0, max((turn.end_sample for turns in sides for turn in turns), default=0))]
-    for unscored in reference.unscored:
-        scored = [rest for span in scored for rest in span.without(unscored)]
-    uem = core.Timeline([core.Segment(span.start, span.end) for span in scored])
-    parts = DiarizationErrorRate().compute_components(
-        labelled(sides[0]), labelled(sides[1]), uem=uem
-    )
+    # pyannote's time grows with the square of the number of turns. So all stretches in which the
+    # same people speak, on both sides, are joined into one, which leaves the result as it is.
+    sides, reached = (core.Annotation(), core.Annotation()), 0
+    for voices, length in _by_voices(reference, hypothesis).items():
+        stretch = core.Segment(reached / SAMPLE_RATE, (reached := reached + length) / SAMPLE_RATE)
+        for side, speaker in voices:
+            sides[side][stretch, speaker] = speaker
+    uem = core.Timeline([core.Segment(0, reached / SAMPLE_RATE)])
+    parts = DiarizationErrorRate().compute_components(sides[0], sides[1], uem=uem)
     return DiarisationCounts(
         *(parts[name] for name in ("total", "missed detection", "false alarm", "confusion"))
     )
+
+
+def _by_voices(reference: Annotation, hypothesis: Annotation) -> Counter[frozenset[Voice]]:
+    """The scored samples in which just these speak."""
+    spans: list[tuple[Span, Voice]] = [(own, UNSCORED) for own in reference.unscored]
+    for side, annotation in enumerate((reference, hypothesis)):
+        spans += [(turn, (side, turn.speaker)) for turn in _turns(annotation)]
+    edges = [(own.start_sample, 1, voice) for own, voice in spans]
+    edges += [(own.end_sample, -1, voice) for own, voice in spans]
+    speaking, lengths = Counter[Voice](), Counter[frozenset[Voice]]()
+    for (sample, change, voice), (following, _, _) in pairwise(sorted(edges)):
+        speaking[voice] += change
+        if following > sample and not speaking[UNSCORED]:
+            lengths[frozenset(+speaking)] += following - sample
+    return lengths
 
 
 def _turns(annotation: Annotation) -> Sequence[SpeakerTurn]:
@@ -105,6 +125,13 @@ def _entries(annotation: Annotation, tokens: Sequence[Token]) -> list[dict[str, 
         }
         for index, group in groupby(tokens, lambda token: token.utterance)
     ]
+
+
+def _by_speaker(entries: Iterable[dict[str, Any]]) -> dict[str, list[str]]:
+    words: dict[str, list[str]] = {}
+    for entry in entries:
+        words.setdefault(entry["speaker"], []).extend(entry["words"].split())
+    return words
 
 
 def _counts(found: Any) -> ErrorCounts:

@@ -57,6 +57,26 @@ def test_float32_gives_the_greedy_tokens_of_transformers(exact, requests, timest
         assert prompt + decoded.tokens == expected.tolist()
 
 
+def test_a_beam_finds_what_transformers_finds_with_one(exact, requests):
+    transformers = pytest.importorskip("transformers")
+    reference = transformers.WhisperForConditionalGeneration.from_pretrained(model_folder("tiny"))
+    processor = transformers.WhisperProcessor.from_pretrained(model_folder("tiny"))
+    plain = [replace(own, plain=True) for own in requests[1:4:2]]
+    found = list(map(join_words, exact.recognise([replace(own, beam=5) for own in plain])))
+    for request, text in zip(plain, found, strict=True):
+        features = processor(request.samples, sampling_rate=16_000, return_tensors="pt")
+        (tokens,) = reference.generate(**features, language="de", num_beams=5, early_stopping=True)
+        assert text == processor.decode(tokens, skip_special_tokens=True).strip()
+    assert found != list(map(join_words, exact.recognise(plain)))
+
+
+def test_a_beam_keeps_to_the_grammar_of_timestamps_and_times_its_words(exact, requests):
+    (greedy,), (beamed,) = (exact.recognise([replace(requests[0], beam=n)]) for n in (1, 3))
+    assert error_rate(join_words(greedy), join_words(beamed)) == 0
+    assert [own.start for own in beamed] == pytest.approx([own.start for own in greedy], abs=0.1)
+    assert min(own.probability for own in beamed) < max(own.probability for own in beamed) < 1
+
+
 def test_the_static_step_that_graphs_capture_gives_the_same_words(exact, requests):
     static = load(static=True)
     for batch in (requests, requests[:2]):  # the second meets what the first left in the buffers
