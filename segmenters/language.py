@@ -18,7 +18,7 @@ from switchscribe.segmenters.habits import Habits, reconsider_replies, speaker_c
 from switchscribe.segmenters.horizons import horizons, segment_in
 from switchscribe.segmenters.labelling import label_cells
 from switchscribe.segmenters.live import LiveLanguageSegmenter
-from switchscribe.segmenters.pauses import cut_harm, near_speech, split_long
+from switchscribe.segmenters.pauses import cut_harm, near_speech, split_long, without_scraps
 from switchscribe.segmenters.protocol import LONGEST_S, Cuts, Segmenter, check_range
 
 SHORTEST_BREAK = to_frames(0.4)  # a shorter hole in the padded speech stays inside its segment
@@ -104,10 +104,18 @@ def _segments(
     for start, end in runs(~wanted):
         wanted[start:end] = end - start < SHORTEST_BREAK and start > 0 and end < len(wanted)
     for turn in turns:
-        for first, last in runs(wanted[turn.start : turn.end]):
-            for start, end in split_long(harm, turn.start + first, turn.start + last, longest):
-                if horizon.speech[start:end].max() > SPEECH_OFF:  # else a neighbour's padding
+        stretches = [
+            (turn.start + a, turn.start + b) for a, b in runs(wanted[turn.start : turn.end])
+        ]
+        for first, last in without_scraps([own for own in stretches if _is_spoken(horizon, *own)]):
+            for start, end in split_long(harm, first, last, longest):
+                if _is_spoken(horizon, start, end):
                     segment = segment_in(horizon, start, end)
                     yield replace(
                         segment, language=turn.language, suspected_language=turn.suspected
                     )
+
+
+def _is_spoken(horizon: Block, start: int, end: int) -> bool:
+    """It may be only a neighbour's padding."""
+    return bool(horizon.speech[start:end].max() > SPEECH_OFF)

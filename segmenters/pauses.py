@@ -1,5 +1,7 @@
 """Where a block has speech, and where a cut would do least harm."""
 
+import math
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -11,6 +13,7 @@ from switchscribe.models.vad import SPEECH_OFF, SPEECH_ON
 PADDING = to_frames(0.3)  # kept either side of speech, whose soft edges the detector misses
 LOUDNESS_RANGE_DB = 30
 NEIGHBOURHOOD = to_frames(3)
+SCRAP, LONGEST_BRIDGE = to_frames(2.5), to_frames(1.5)
 
 
 def near_speech(speech: Floats) -> NDArray[np.bool_]:
@@ -45,3 +48,15 @@ def split_long(
         first = min(edges[-1] + longest, end - reach // 4) - reach  # and leaves no mere scrap
         edges.append(first + int((harm[first : first + reach] + lateness).argmin()))
     return list(pairwise([*edges, end]))
+
+
+def without_scraps(stretches: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Alone, a word or two are misheard. They join the nearer neighbour, if one is near."""
+    pauses = [math.inf, *(other[0] - one[1] for one, other in pairwise(stretches)), math.inf]
+    bridged = {
+        index + (pauses[index + 1] < pauses[index])
+        for index, (start, end) in enumerate(stretches)
+        if end - start < SCRAP and min(pauses[index : index + 2]) < LONGEST_BRIDGE
+    }
+    edges = [index for index in range(len(stretches) + 1) if index not in bridged]
+    return [(stretches[first][0], stretches[last - 1][1]) for first, last in pairwise(edges)]

@@ -22,10 +22,23 @@ def muscat(folder, sample, change=lambda row: row):
 
     def row(method, start, end, text, language):
         path = f"{method}_owl_talk1_talk1_{start:.3f}_{end:.3f}.wav"
-        audio = {"bytes": wav(sample[int(start * SAMPLE_RATE) : int(end * SAMPLE_RATE)]), "path": path}
-        return {"audio": audio, "text": text, "lid": language, "conv_lang": "en-de", "device": "owl", "segmentation": method}
+        audio = {
+            "bytes": wav(sample[int(start * SAMPLE_RATE) : int(end * SAMPLE_RATE)]),
+            "path": path,
+        }
+        return {
+            "audio": audio,
+            "text": text,
+            "lid": language,
+            "conv_lang": "en-de",
+            "device": "owl",
+            "segmentation": method,
+        }
 
-    manual = [row("manual", own["start_time"], own["end_time"], own["words"], own["language"]) for own in TURNS[:3]]
+    manual = [
+        row("manual", own["start_time"], own["end_time"], own["words"], own["language"])
+        for own in TURNS[:3]
+    ]
     automatic = row("shas", 0.0, TURNS[2]["end_time"], None, None)
     (folder / "data").mkdir(parents=True)
     for number, rows in enumerate([manual[:0:-1], [automatic, manual[0]]]):
@@ -56,7 +69,9 @@ def cs_dialogue(folder, sample):
         grid = f'"ooTextFile" "TextGrid" 0 {end} <exists> 1 "IntervalTier" "1" 0 {end} 2 0 {start} "<NON/>" {start} {end} "{text}"'
         long[f"TextGrid/{id[:-2]}.TextGrid"] = grid.encode("utf-16")
     (index / "total_information").mkdir()
-    (index / "total_information/Information_Index.txt").write_text("\n".join(facts), encoding="utf-8-sig")
+    (index / "total_information/Information_Index.txt").write_text(
+        "\n".join(facts), encoding="utf-8-sig"
+    )
     for name, members in (("short_wav", short), ("long_wav", long)):
         with tarfile.open(fileobj=(packed := BytesIO()), mode="w:gz") as archive:
             for path, content in members.items():

@@ -69,7 +69,9 @@ def attributed_errors(comparison: Comparison) -> tuple[ErrorCounts | None, Error
     timed = _counts(tcp_word_error_rate(*sides, collar=COLLAR_S)) if comparison.timed else None
     # This is all that cp_word_error_rate does, but its own distance takes seconds for each hour.
     words = _by_speaker(said), _by_speaker(heard)
-    return _counts(_minimum_permutation_word_error_rate(*words, Levenshtein.distance, _siso_error_rate, [])), timed
+    return _counts(
+        _minimum_permutation_word_error_rate(*words, Levenshtein.distance, _siso_error_rate, [])
+    ), timed
 
 
 def diarisation_errors(reference: Annotation, hypothesis: Annotation) -> DiarisationCounts:

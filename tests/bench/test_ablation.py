@@ -33,7 +33,9 @@ def data(tmp_path, sample):
 def decoded(monkeypatch):
     """Every request that reaches the model."""
     requests, recognise = [], Whisper.recognise
-    monkeypatch.setattr(Whisper, "recognise", lambda self, own: requests.extend(own) or recognise(self, own))
+    monkeypatch.setattr(
+        Whisper, "recognise", lambda self, own: requests.extend(own) or recognise(self, own)
+    )
     return requests
 
 
@@ -51,21 +53,40 @@ def test_the_demo_runs_from_the_command(tmp_path):
     assert fixed["groups"][0]["to_oracle"]["value"] > 1.2
     assert fixed["score"]["cuts"]["wrong_language"]["rate"] > 0.3
     assert oracle["score"]["cuts"]["wrong_language"]["rate"] == 0
-    rescored = score(Selection("demo").load().recordings[0].audio.parent, tmp_path / "transcripts/fixed_tiny_given_plain")
+    rescored = score(
+        Selection("demo").load().recordings[0].audio.parent,
+        tmp_path / "transcripts/fixed_tiny_given_plain",
+    )
     assert rescored.mer.errors == fixed["score"]["mer"]["errors"]
 
 
 def test_the_full_row_is_what_transcribe_gives_and_has_speakers(data, tmp_path, speaker_model):
     pytest.importorskip("meeteval")
     models = {"language_model": "tiny", "speaker_model": speaker_model}
-    report = run(data, tmp_path / "out", segmenters="language", models="tiny", decoding="full", language_modes="given", **models)
-    ours, expected = report.findings[1].score(), score(data, transcribe(data / "talk.wav", "en,de", model="tiny", **models))
+    report = run(
+        data,
+        tmp_path / "out",
+        segmenters="language",
+        models="tiny",
+        decoding="full",
+        language_modes="given",
+        **models,
+    )
+    ours, expected = (
+        report.findings[1].score(),
+        score(data, transcribe(data / "talk.wav", "en,de", model="tiny", **models)),
+    )
     assert (ours.mer, ours.cpwer, ours.der) == (expected.mer, expected.cpwer, expected.der)
     assert ours.der.rate < 0.3
 
 
 def test_plain_rows_get_each_segment_alone_and_untouched(data, tmp_path, decoded):
-    run(data, tmp_path / "out", segmenters="fixed:max=6", **ONE_ROW | {"language_modes": "detected,given"})
+    run(
+        data,
+        tmp_path / "out",
+        segmenters="fixed:max=6",
+        **ONE_ROW | {"language_modes": "detected,given"},
+    )
     audio = read_samples(data / "talk.wav")
     assert all(own.plain and not own.prompt for own in decoded)
     fixed = [own for own in decoded if len(own.samples) == 96_000]
@@ -79,7 +100,11 @@ def test_a_run_resumes_and_only_what_changed_is_done_again(data, tmp_path, sampl
     def work(**options):
         decoded.clear()
         (runs := tmp_path / "my.py.runs").write_text("")
-        run(data, data / "out", **ONE_ROW | {"segmenters": f"{plug_in}:cut", "export": True} | options)
+        run(
+            data,
+            data / "out",
+            **ONE_ROW | {"segmenters": f"{plug_in}:cut", "export": True} | options,
+        )
         return len(runs.read_text()), len(decoded)
 
     with pytest.raises(ZeroDivisionError):
@@ -101,8 +126,16 @@ def test_exported_segments_come_back_as_a_row_and_cuts_from_a_folder(data, tmp_p
     run(data, tmp_path / "out", **options)
     (listed,) = tmp_path.glob("out/segments/oracle-*/segments.csv")
     clips = list(csv.DictReader(listed.read_text().splitlines()))
-    assert error_rate(TURNS[0]["words"], transcribe(listed.parent / clips[0]["file"], "en", model="tiny", speakers="off").text) < 0.1
-    listed.write_text(f'file,text\n{clips[0]["file"]},"{TURNS[0]["words"]}"\n{clips[1]["file"]},Guten Abend\n')
+    assert (
+        error_rate(
+            TURNS[0]["words"],
+            transcribe(listed.parent / clips[0]["file"], "en", model="tiny", speakers="off").text,
+        )
+        < 0.1
+    )
+    listed.write_text(
+        f'file,text\n{clips[0]["file"]},"{TURNS[0]["words"]}"\n{clips[1]["file"]},Guten Abend\n'
+    )
     found = by_label(run(data, tmp_path / "out", hypotheses={"SALMONN": listed}, **options))
     languages = found["oracle SALMONN"].score().mer.by_language
     assert (languages["en"].errors, languages["de"].errors) == (0, languages["de"].tokens - 1)
@@ -115,9 +148,14 @@ def test_names_stay_text_in_every_form(data, tmp_path):
     for ending in ("wav", "json"):
         shutil.copy(data / f"talk.{ending}", data / f"again.{ending}")
     run(data, tmp_path / "out", segmenters="oracle", **ONE_ROW)
-    forms = {own.suffix: own.read_text(encoding="utf-8-sig") for own in tmp_path.glob("out/report.*")}
+    forms = {
+        own.suffix: own.read_text(encoding="utf-8-sig") for own in tmp_path.glob("out/report.*")
+    }
     assert f"'{name}" in [row["group"] for row in csv.DictReader(forms[".csv"].splitlines())]
-    assert r"\textless{}b\textgreater{}\&\_\#\textbackslash{}input\{x\}\textbar{}{[}a]" in forms[".tex"]
+    assert (
+        r"\textless{}b\textgreater{}\&\_\#\textbackslash{}input\{x\}\textbar{}{[}a]"
+        in forms[".tex"]
+    )
     assert r"\<b\>\&\_\#\\input\{x\}\|\[a\](b)" in forms[".md"]
     assert "&lt;b&gt;&amp;" in forms[".html"] and "<b>&" not in forms[".html"]
 
@@ -131,7 +169,9 @@ def test_a_live_row_has_latency_and_changes_of_partials(data, tmp_path):
 
 
 def test_cs_dialogue_is_scored_beside_its_paper(tmp_path, sample):
-    report = run(replicas.cs_dialogue(tmp_path / "cs", sample), tmp_path / "out", decoding="plain", **QUICK)
+    report = run(
+        replicas.cs_dialogue(tmp_path / "cs", sample), tmp_path / "out", decoding="plain", **QUICK
+    )
     assert re.search(r"oracle \| detected \| [\d.]+ / 27\.83 \| [\d.]+ / 41\.69", report.markdown())
     assert "not for commercial use" in report.markdown()
 
@@ -140,7 +180,9 @@ def test_the_usual_rows_and_a_sweep():
     demo = Selection("demo").load()
     systems = Plan(["tiny", "base"]).systems(demo, False)
     assert (len(systems), len({own.slug for own in systems})) == (24, 24)
-    swept = Plan(["tiny"], ["pause:min=1", "fixed"], ["max=10,20", "pause:pad=0,1"], ["given"], ["plain"])
+    swept = Plan(
+        ["tiny"], ["pause:min=1", "fixed"], ["max=10,20", "pause:pad=0,1"], ["given"], ["plain"]
+    )
     cuts = [own.cuts for own in swept.systems(demo, False)]
     assert (len(cuts), cuts[2], cuts[-1]) == (7, "pause:min=1,max=10,pad=1", "fixed:max=20")
 

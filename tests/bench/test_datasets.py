@@ -27,7 +27,9 @@ def folder(tmp_path):
 
 def test_a_folder_names_what_has_no_reference_and_takes_none_from_a_namesake(folder):
     found = load(folder)
-    assert [(own.name, own.languages) for own in found.recordings] == [("owl/meeting", ("en", "de"))]
+    assert [(own.name, own.languages) for own in found.recordings] == [
+        ("owl/meeting", ("en", "de"))
+    ]
     assert "aria/meeting.opus" in found.notes[0]
     assert len(load(folder, references=REFERENCE).recordings) == 2
     with pytest.raises(InputError, match="--references"):
@@ -35,11 +37,22 @@ def test_a_folder_names_what_has_no_reference_and_takes_none_from_a_namesake(fol
 
 
 def test_a_manifest_as_a_spreadsheet_saves_it(folder):
-    lines = ["Our study;;", "", "Audio;Reference;Device;PAIR;Topic;Glasses", "owl\\meeting.opus;;Owl;EN-DE;plans;", ";;", "aria/meeting.opus;owl/meeting.json;Aria;en-de;Plans;German"]
+    lines = [
+        "Our study;;",
+        "",
+        "Audio;Reference;Device;PAIR;Topic;Glasses",
+        "owl\\meeting.opus;;Owl;EN-DE;plans;",
+        ";;",
+        "aria/meeting.opus;owl/meeting.json;Aria;en-de;Plans;German",
+    ]
     (folder / "Manifest.csv").write_text("\n".join(lines), encoding="utf-8-sig", newline="\r\n")
     owl, aria = load(folder).recordings
     assert aria.attributes == {"pair": "en-de", "device": "Aria", "topic": "plans"}
-    assert (owl.wearer, aria.wearer, aria.reference.utterances) == (None, "de", owl.reference.utterances)
+    assert (owl.wearer, aria.wearer, aria.reference.utterances) == (
+        None,
+        "de",
+        owl.reference.utterances,
+    )
     assert [own.name for own in load(folder, devices=["aria"]).recordings] == ["aria/meeting"]
     with pytest.raises(UsageError, match="it has Aria, Owl"):
         load(folder, devices=["pi"])
@@ -70,7 +83,11 @@ def test_a_kaldi_folder_of_utterances_is_clips_and_runs_no_command(tmp_path, sam
     (data / "wav.scp").write_text("../../u1 a.wav\n")
     found = load(data)
     (clip,) = found.recordings
-    assert (found.clips, clip.name, clip.reference.cuts[0].end) == (True, "u1", pytest.approx(clip.duration, abs=0.001))
+    assert (found.clips, clip.name, clip.reference.cuts[0].end) == (
+        True,
+        "u1",
+        pytest.approx(clip.duration, abs=0.001),
+    )
     (data / "wav.scp").write_text(f"../../u1 touch {tmp_path}/ran |\n")
     with pytest.raises(InputError, match="commands are not run"):
         load(data)
@@ -87,7 +104,9 @@ def test_muscats_clips_are_put_back_as_they_were_released(tmp_path, sample):
     (talk,) = load(replicas.muscat(tmp_path, sample)).recordings
     assert (talk.attributes, talk.wearer) == ({"pair": "en-de", "device": "Owl"}, "de")
     said = talk.reference.utterances
-    assert [(own.start, own.text) for own in said] == [(own["start_time"], own["words"]) for own in TURNS[:3]]
+    assert [(own.start, own.text) for own in said] == [
+        (own["start_time"], own["words"]) for own in TURNS[:3]
+    ]
     heard = read_samples(talk.audio)[said[0].start_sample : said[0].end_sample]
     assert np.abs(heard[:9999] - turn_audio(sample, 0)[:9999]).max() < 1e-3
     assert len(talk.released["shas"].reference.cuts) == 1
@@ -109,10 +128,16 @@ def test_what_muscat_lacks_is_named(tmp_path, sample, change, message):
 def test_cs_dialogue_by_utterance_and_at_full_length(tmp_path, sample):
     folder = replicas.cs_dialogue(tmp_path, sample)
     clips = load(folder).recordings
-    assert [(own.reference.languages, own.attributes["phase"]) for own in clips] == [(["en"], "English"), (["zh"], "mixed")]
+    assert [(own.reference.languages, own.attributes["phase"]) for own in clips] == [
+        (["en"], "English"),
+        (["zh"], "mixed"),
+    ]
     assert [own.name for own in load(folder, split="dev").recordings] == ["ZH-CN_U0003_S0_0"]
     (dialogue,) = load(folder, full_length=True).recordings
-    assert [(own.start, own.speaker[-7:-3]) for own in dialogue.reference.utterances] == [(0, "0001"), (6, "0002")]
+    assert [(own.start, own.speaker[-7:-3]) for own in dialogue.reference.utterances] == [
+        (0, "0001"),
+        (6, "0002"),
+    ]
     assert dialogue.duration == pytest.approx(6 + clips[1].duration, abs=0.01)
     with pytest.raises(InputError, match="no partner for ZH-CN_U0003"):
         load(folder, full_length=True, split="dev")
@@ -128,11 +153,34 @@ def test_muscat_comes_from_the_hubs_cache_with_its_published_figures(tmp_path, s
 
     replicas.muscat(tmp_path / "hub/datasets--goodpiku--muscat-eval/snapshots" / REVISION, sample)
     offline = os.environ | {"HF_HUB_CACHE": str(tmp_path / "hub"), "HF_HUB_OFFLINE": "1"}
-    options = "-m", (model := model_folder("tiny")), "--language-model", model, "--speakers", "off", "-o", tmp_path / "out"
-    done = command("bench", "--preset", "muscat", "--segmenters", "pause", "--decoding", "plain", *options, env=offline)
+    options = (
+        "-m",
+        (model := model_folder("tiny")),
+        "--language-model",
+        model,
+        "--speakers",
+        "off",
+        "-o",
+        tmp_path / "out",
+    )
+    done = command(
+        "bench",
+        "--preset",
+        "muscat",
+        "--segmenters",
+        "pause",
+        "--decoding",
+        "plain",
+        *options,
+        env=offline,
+    )
     assert done.returncode == 0, done.stderr
     beside = done.stdout.partition("beside MUSCAT's")[2].splitlines()
-    for label, figure in (("oracle", "/ 12.98"), ("pause (rebuilt)", "/ 31.16"), ("shas (released)", "/ 23.93")):
+    for label, figure in (
+        ("oracle", "/ 12.98"),
+        ("pause (rebuilt)", "/ 31.16"),
+        ("shas (released)", "/ 23.93"),
+    ):
         assert any(line.strip().startswith(label) and figure in line for line in beside)
     refused = command("bench", "cs-dialogue", *options, env=offline)
     assert "could not download BAAI/CS-Dialogue" in refused.stderr

@@ -22,11 +22,16 @@ def kinds(counts):
 
 def made_of(*rows):
     """A row is start, end and text, and then language and speaker."""
-    return Annotation("a", tuple(Utterance(to_samples(a), to_samples(b), *rest) for a, b, *rest in rows))
+    return Annotation(
+        "a", tuple(Utterance(to_samples(a), to_samples(b), *rest) for a, b, *rest in rows)
+    )
 
 
 def garbled(words, chance, vocabulary):
-    options = ([[own]] * 5 + [[], [chance.choice(vocabulary)], [own, chance.choice(vocabulary)]] for own in words)
+    options = (
+        [[own]] * 5 + [[], [chance.choice(vocabulary)], [own, chance.choice(vocabulary)]]
+        for own in words
+    )
     return [word for own in options for word in chance.choice(own)]
 
 
@@ -39,7 +44,9 @@ def meeting(seed):
         free[speaker] = end = round(start + 0.4 * len(words), 2)
         said.append((start, end, " ".join(words), "en", speaker))
         label = speaker + "2" * (chance.random() < 0.2)
-        heard.append((start + 0.25, end + 0.125, " ".join(garbled(words, chance, WORDS)), "en", label))
+        heard.append(
+            (start + 0.25, end + 0.125, " ".join(garbled(words, chance, WORDS)), "en", label)
+        )
     return sorted(said), sorted(heard)
 
 
@@ -76,13 +83,26 @@ def test_speakers_agree_with_meeteval_and_pyannote(seed):
     sides = meeting(seed)
     found = score(*(made_of(*own) for own in sides))
     keys = "start_time", "end_time", "words", "language", "speaker"
-    listed = [meeteval.io.SegLST([dict(zip(keys, row, strict=True), session_id="a") for row in own]) for own in sides]
+    listed = [
+        meeteval.io.SegLST([dict(zip(keys, row, strict=True), session_id="a") for row in own])
+        for own in sides
+    ]
     for ours, (theirs,) in (
         (found.cpwer, meeteval.wer.cpwer(*listed).values()),
         (found.tcpwer, meeteval.wer.tcpwer(*listed, collar=5).values()),
     ):
-        assert kinds(ours) == (theirs.substitutions, theirs.deletions, theirs.insertions, theirs.length)
-    turns = [core.Annotation.from_records((core.Segment(*row[:2]), n, row[4]) for n, row in enumerate(own)) for own in sides]
+        assert kinds(ours) == (
+            theirs.substitutions,
+            theirs.deletions,
+            theirs.insertions,
+            theirs.length,
+        )
+    turns = [
+        core.Annotation.from_records(
+            (core.Segment(*row[:2]), n, row[4]) for n, row in enumerate(own)
+        )
+        for own in sides
+    ]
     expected = metrics.DiarizationErrorRate()(*turns, uem=core.Timeline([core.Segment(0, 999)]))
     assert 0 < found.der.rate == pytest.approx(expected)
 
@@ -110,8 +130,12 @@ def test_pier_counts_as_its_authors_do(reference, hypothesis, expected):
 
 
 def test_pier_is_pooled_by_the_language_around_and_skips_utterances_without_a_switch():
-    said = made_of((0, 1, "ein <tag paper>", "de"), (2, 3, "only english", "zh"), (4, 5, "用 gpu 和 cpu", "zh"))
-    found = score(said, made_of((0, 1, "ein paper hier"), (2, 3, "wrong"), (4, 5, "用 gpu 和 tpu"))).pier
+    said = made_of(
+        (0, 1, "ein <tag paper>", "de"), (2, 3, "only english", "zh"), (4, 5, "用 gpu 和 cpu", "zh")
+    )
+    found = score(
+        said, made_of((0, 1, "ein paper hier"), (2, 3, "wrong"), (4, 5, "用 gpu 和 tpu"))
+    ).pier
     assert {code: own.rate for code, own in found.by_language.items()} == {"de": 1, "zh": 0.5}
     assert found.rate == 2 / 3
 
@@ -128,14 +152,25 @@ def test_terms_are_counted_on_both_sides():
 
 def test_the_cuts_are_diagnosed():
     said = made_of((0, 4, "a", "en"), (4.5, 6.5, "b", "de"), (7, 9, "c", "de"), (9, 11, "d", "en"))
-    cuts = score(said, made_of((0, 6.6, "a", "en"), (6.8, 8, "c", "de"), (8, 9.2, "c", "de"), (9.2, 10, "d", "en"))).cuts
+    cuts = score(
+        said,
+        made_of(
+            (0, 6.6, "a", "en"), (6.8, 8, "c", "de"), (8, 9.2, "c", "de"), (9.2, 10, "d", "en")
+        ),
+    ).cuts
     assert (cuts.precision.rate, cuts.recall.rate, cuts.switch_recall.rate) == (2 / 3, 2 / 3, 0.5)
     rates = cuts.purity.rate, cuts.dropped.rate, cuts.wrong_language.rate
     assert rates == pytest.approx((6.8 / 9, 0.1, 0.22))
 
 
 def test_counts_are_pooled_over_a_folder_and_a_missing_recording_is_deleted(tmp_path, caplog):
-    for path, text in {"r/a": "one", "r/b": "a b c d e f g h", "r/c": "lost", "h/a": "won", "h/b": "a b c d e f g h"}.items():
+    for path, text in {
+        "r/a": "one",
+        "r/b": "a b c d e f g h",
+        "r/c": "lost",
+        "h/a": "won",
+        "h/b": "a b c d e f g h",
+    }.items():
         (tmp_path / path).parent.mkdir(exist_ok=True)
         (tmp_path / f"{path}.txt").write_text(text)
     assert kinds(score(tmp_path / "r", tmp_path / "h").wer) == (1, 1, 0, 10)
@@ -145,7 +180,9 @@ def test_counts_are_pooled_over_a_folder_and_a_missing_recording_is_deleted(tmp_
 
 
 def test_what_a_uem_or_an_stm_leaves_out_is_not_scored(tmp_path):
-    (tmp_path / "r.stm").write_text("r 1 A 0 2 <o,f0,male> yes\nr 1 A 2 4 IGNORE_TIME_SEGMENT_IN_SCORING\n")
+    (tmp_path / "r.stm").write_text(
+        "r 1 A 0 2 <o,f0,male> yes\nr 1 A 2 4 IGNORE_TIME_SEGMENT_IN_SCORING\n"
+    )
     (tmp_path / "r.uem").write_text("r 1 0 6\n")
     heard = made_of((0, 2, "yes"), (2.1, 3, "noise"), (4, 5, "extra"), (7, 8, "late"))
     assert kinds(score(tmp_path / "r.stm", heard).wer) == (0, 0, 1, 1)
@@ -154,7 +191,9 @@ def test_what_a_uem_or_an_stm_leaves_out_is_not_scored(tmp_path):
 def test_the_bootstrap_is_paired():
     chance = random.Random(0)
     oracle = {("a", n): ErrorCounts(50, chance.randint(1, 20)) for n in range(40)}
-    doubled = paired_ratio({block: ErrorCounts(50, 2 * own.errors) for block, own in oracle.items()}, oracle)
+    doubled = paired_ratio(
+        {block: ErrorCounts(50, 2 * own.errors) for block, own in oracle.items()}, oracle
+    )
     assert (doubled.low, doubled.value, doubled.high) == (2, 2, 2)
     shuffled = paired_ratio(dict(zip(oracle, reversed(oracle.values()), strict=True)), oracle)
     assert 0.7 < shuffled.low < shuffled.value == 1 < shuffled.high < 1.4
@@ -170,4 +209,11 @@ def test_the_command_prints_tables_or_json(tmp_path):
     assert found["wer"]["by_language"]["de"]["deletions"] == found["cpwer"]["errors"] == 11
     assert found["terms"]["reference_side"]["rate"] == 0.5
     rows = [line.split() for line in command(*arguments).stdout.splitlines()]
-    assert ["MER", f"{100 * found['mer']['rate']:.1f}", "0", "11", "0", str(found["mer"]["tokens"])] in rows
+    assert [
+        "MER",
+        f"{100 * found['mer']['rate']:.1f}",
+        "0",
+        "11",
+        "0",
+        str(found["mer"]["tokens"]),
+    ] in rows

@@ -75,17 +75,39 @@ def test_other_words_stay_other(language, one, other):
     assert score_text(other, one, language).mer.errors
 
 
-PARTS = ["I", "B", "M", "a", "i", "Işık", "IBM", "20", "1,000", "3.5", "0", "5%", "one", "我", "两", "'s"]
+PARTS = [
+    "I",
+    "B",
+    "M",
+    "a",
+    "i",
+    "Işık",
+    "IBM",
+    "20",
+    "1,000",
+    "3.5",
+    "0",
+    "5%",
+    "one",
+    "我",
+    "两",
+    "'s",
+]
 LANGUAGES = st.sampled_from(["en", "de", "tr", "zh", "vi", "haw", None])
 
 
 @given(st.lists(st.sampled_from(PARTS) | st.text(max_size=4), max_size=9), LANGUAGES, LANGUAGES)
 def test_the_same_text_has_no_errors_whatever_language_it_is_taken_for(parts, spoken, taken):
-    sides = (Annotation("", (Utterance(0, 99, " ".join(["so", *parts]), own),)) for own in (spoken, taken))
+    sides = (
+        Annotation("", (Utterance(0, 99, " ".join(["so", *parts]), own),))
+        for own in (spoken, taken)
+    )
     assert score(*sides).mer.errors == 0
 
 
 @given(st.lists(st.sampled_from(PARTS), max_size=9), st.lists(st.sampled_from(PARTS), max_size=9))
 def test_the_references_length_does_not_depend_on_the_hypothesis(said, heard):
     reference = " ".join(said)
-    assert score_text(reference, " ".join(heard), "en").mer.tokens == len(normalise(reference, "en"))
+    assert score_text(reference, " ".join(heard), "en").mer.tokens == len(
+        normalise(reference, "en")
+    )

@@ -26,5 +26,8 @@ def test_each_row_has_its_own_language_and_prompt_and_gets_timed_words(sample, b
         assert times == sorted(times)
         assert words[0].start < 0.4
         assert -0.6 < words[-1].end - len(request.samples) / 16_000 <= 0
-    choosing = [Request(requests[1].samples, "en", among=own, plain=True, beam=2) for own in (["en", "de"], ["fr"])]
+    choosing = [
+        Request(requests[1].samples, "en", among=own, plain=True, beam=2)
+        for own in (["en", "de"], ["fr"])
+    ]
     assert [words[0].language for words in recogniser.recognise(choosing)] == ["de", "fr"]

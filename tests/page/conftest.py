@@ -39,7 +39,10 @@ def visit(browser):
         page.on(
             "console", lambda line: "Content Security" in line.text and faults.append(line.text)
         )
-        page.on("request", lambda own: origin in own.url or own.url[:5] == "blob:" or faults.append(own.url))
+        page.on(
+            "request",
+            lambda own: origin in own.url or own.url[:5] == "blob:" or faults.append(own.url),
+        )
         page.goto(url)
         return page
 

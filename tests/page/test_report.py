@@ -14,7 +14,9 @@ Audio.prototype.play = function () { window.heard = this; return play.call(this)
 
 def test_a_click_on_the_timeline_plays_a_segment_and_shows_its_words(tmp_path, visit):
     shutil.copy(SAMPLE, tmp_path)
-    (tmp_path / "meeting.json").write_text(json.dumps([own | {"speaker": BREAKING_OUT} for own in TURNS]))
+    (tmp_path / "meeting.json").write_text(
+        json.dumps([own | {"speaker": BREAKING_OUT} for own in TURNS])
+    )
     options = {"models": "tiny", "language_model": "tiny", "speakers": "off", "decoding": "plain"}
     run(tmp_path, tmp_path / "out", segmenters="fixed", language_modes="given", **options)
     page = visit((tmp_path / "out/report.html").as_uri())

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from switchscribe.segmenters.evidence import Cells, Evidence
 from switchscribe.segmenters.labelling import label_cells
+from switchscribe.segmenters.pauses import without_scraps
 from switchscribe.segmenters.viterbi import viterbi
 
 
@@ -55,3 +56,9 @@ def test_one_short_turn_in_a_rare_language_is_not_outvoted():
 def test_voices_that_say_nothing_of_the_language_leave_the_slices_to_decide():
     truth = np.arange(1800) // 60 % 2
     assert (labelled(truth, truth, np.arange(1800) // 360 % 2) == truth).mean() > 0.98
+
+
+def test_a_scrap_joins_its_nearer_neighbour_unless_both_are_far():
+    stretches = [(0, 400), (460, 500), (520, 900), (930, 1300), (1400, 1430)]
+    assert without_scraps(stretches) == [(0, 400), (460, 900), (930, 1300), (1400, 1430)]
+    assert without_scraps([]) == []

@@ -43,14 +43,23 @@ def rows(annotation, *fields):
 
 @pytest.mark.parametrize("name", FILES)
 def test_files_read_alike_however_they_are_saved(tmp_path, name):
-    for encoding, newline in (("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-8", "\r")):
+    for encoding, newline in (
+        ("utf-8", "\n"),
+        ("utf-8-sig", "\r\n"),
+        ("utf-16", "\r\n"),
+        ("utf-8", "\r"),
+    ):
         found = read(tmp_path, name, FILES[name], encoding=encoding, newline=newline)
         assert rows(found, "start", "end", "text") == EXPECTED
 
 
-@pytest.mark.parametrize("format", ["json", "seglst", "textgrid", "audacity", "label-studio", "csv"])
+@pytest.mark.parametrize(
+    "format", ["json", "seglst", "textgrid", "audacity", "label-studio", "csv"]
+)
 def test_what_we_write_reads_back(tmp_path, format):
-    talk = made_of(("Ann Lee", "en", f'So "it" is {HOSTILE[:-4]}'), ("S2", "zh", "我们再讨论 budget 的问题。"))
+    talk = made_of(
+        ("Ann Lee", "en", f'So "it" is {HOSTILE[:-4]}'), ("S2", "zh", "我们再讨论 budget 的问题。")
+    )
     found = read(tmp_path, f"talk{suffix(format)}", render(talk, format), newline="")
     assert found.utterances == Annotation.of(talk).utterances
 
@@ -63,17 +72,28 @@ def test_formats_for_reading_give_back_words_and_speakers_without_translations(t
 
 
 def test_rttm_gives_turns(tmp_path):
-    found = read(tmp_path, "talk.rttm", "SPKR-INFO talk 1 <NA> <NA> <NA> unknown S1 <NA>\n" + render(TALK, "rttm"))
-    assert rows(found, "start", "end", "speaker") == [(t.start, t.end, t.speaker) for t in TALK.turns]
+    found = read(
+        tmp_path,
+        "talk.rttm",
+        "SPKR-INFO talk 1 <NA> <NA> <NA> unknown S1 <NA>\n" + render(TALK, "rttm"),
+    )
+    assert rows(found, "start", "end", "speaker") == [
+        (t.start, t.end, t.speaker) for t in TALK.turns
+    ]
 
 
 @pytest.mark.parametrize("form", ["short_textgrid", "long_textgrid"])
 def test_textgrids_go_through_praatio_and_back(tmp_path, form):
     textgrid = pytest.importorskip("praatio.textgrid")
-    grid = textgrid.openTextgrid(saved(tmp_path, formats=["textgrid"]).with_suffix(".TextGrid"), False)
+    grid = textgrid.openTextgrid(
+        saved(tmp_path, formats=["textgrid"]).with_suffix(".TextGrid"), False
+    )
     assert list(grid.tierNames) == TALK.speakers
     grid.save(str(tmp_path / "b.textgrid"), form, True)
-    assert read_annotations(tmp_path / "b.textgrid").of("b").utterances == Annotation.of(TALK).utterances
+    assert (
+        read_annotations(tmp_path / "b.textgrid").of("b").utterances
+        == Annotation.of(TALK).utterances
+    )
 
 
 def test_a_textgrids_tiers_go_by_their_names(tmp_path):
@@ -86,7 +106,10 @@ def test_a_textgrids_tiers_go_by_their_names(tmp_path):
 def test_labels_that_all_name_languages_are_languages(tmp_path):
     found = read(tmp_path, "a.txt", "0\t1\tEN\n1\t2\tGerman\n")
     assert rows(found, "text", "language") == [("", "en"), ("", "de")]
-    assert rows(read(tmp_path, "a.txt", "0\t1\tno\n1\t2\tway\n"), "text", "language") == [("no", None), ("way", None)]
+    assert rows(read(tmp_path, "a.txt", "0\t1\tno\n1\t2\tway\n"), "text", "language") == [
+        ("no", None),
+        ("way", None),
+    ]
 
 
 def test_label_studio_gives_the_corrections_and_never_mixes_in_predictions(tmp_path):
@@ -98,28 +121,48 @@ def test_label_studio_gives_the_corrections_and_never_mixes_in_predictions(tmp_p
         ]
 
     (untouched,) = json.loads(render(TALK, "label-studio"))
-    result = region("b", 2, "Ben", "yes") + region("a", 0, "Turkish", "evet") + region("c", 4, "Noise", "")
+    result = (
+        region("b", 2, "Ben", "yes")
+        + region("a", 0, "Turkish", "evet")
+        + region("c", 4, "Noise", "")
+    )
     annotations = [{"result": result}, {"result": [], "was_cancelled": True}]
-    corrected = untouched | {"data": {"audio": "/data/upload/3/0a1b2c3d-my%20day.wav"}, "annotations": annotations}
+    corrected = untouched | {
+        "data": {"audio": "/data/upload/3/0a1b2c3d-my%20day.wav"},
+        "annotations": annotations,
+    }
     (tmp_path / "a.json").write_text(json.dumps([untouched, corrected]))
     found = read_annotations(tmp_path / "a.json")
     assert found.find("talk") is None
-    assert rows(found.find("My day.flac"), "text", "language", "speaker") == [("evet", "tr", None), ("yes", None, "Ben")]
+    assert rows(found.find("My day.flac"), "text", "language", "speaker") == [
+        ("evet", "tr", None),
+        ("yes", None, "Ben"),
+    ]
 
 
 def test_a_kaldi_folder(tmp_path):
-    files = {"text": "u2 two\nu1 one word\n", "segments": "u1 rec 0 1.5\nu2 rec 2 3\n", "utt2spk": "u1 a\nu2 b\n", "utt2lang": "u2 DE\n"}
+    files = {
+        "text": "u2 two\nu1 one word\n",
+        "segments": "u1 rec 0 1.5\nu2 rec 2 3\n",
+        "utt2spk": "u1 a\nu2 b\n",
+        "utt2lang": "u2 DE\n",
+    }
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     found = read_annotations(tmp_path).of("rec.wav", False)
-    assert rows(found, "end", "text", "speaker", "language") == [(1.5, "one word", "a", None), (3, "two", "b", "de")]
+    assert rows(found, "end", "text", "speaker", "language") == [
+        (1.5, "one word", "a", None),
+        (3, "two", "b", "de"),
+    ]
     (tmp_path / "text").write_text("u1 one\nu2 two\nu3 three\n")
     with pytest.raises(InputError, match="text, line 3: u3 is not in segments"):
         read_annotations(tmp_path)
 
 
 def test_recordings_go_by_name_and_then_by_folder(tmp_path):
-    (tmp_path / "a.csv").write_text("file,start,end,text\nowl/a.wav,0,1,x\naria/a.wav,0,1,y\nMy B.wav,0,1,z\n")
+    (tmp_path / "a.csv").write_text(
+        "file,start,end,text\nowl/a.wav,0,1,x\naria/a.wav,0,1,y\nMy B.wav,0,1,z\n"
+    )
     found = read_annotations(tmp_path / "a.csv")
     assert [found.of(name).text for name in ("/data/aria/a.flac", "my_b")] == ["y", "z"]
     with pytest.raises(InputError, match=r"both owl/a\.wav and aria/a\.wav"):
@@ -129,7 +172,20 @@ def test_recordings_go_by_name_and_then_by_folder(tmp_path):
 
 
 def test_formats_side_by_side_must_hold_the_same_words(tmp_path):
-    saved(tmp_path, formats=["json", "txt", "srt", "vtt", "csv", "rttm", "textgrid", "audacity", "label-studio"])
+    saved(
+        tmp_path,
+        formats=[
+            "json",
+            "txt",
+            "srt",
+            "vtt",
+            "csv",
+            "rttm",
+            "textgrid",
+            "audacity",
+            "label-studio",
+        ],
+    )
     assert read_annotations(tmp_path).of("talk").utterances == Annotation.of(TALK).utterances
     grid = tmp_path / "talk.TextGrid"
     grid.write_bytes(grid.read_bytes().replace(b"maier", b"mayor"))
@@ -156,7 +212,11 @@ def test_formats_side_by_side_must_hold_the_same_words(tmp_path):
         ("a.txt", "x\t1.0\ta\n1.0\t2.0\tb\n", "1: its start is 'x'"),
         ("a.stm", "a 1 A 0 1 x\na 1 A\n", "2: expected recording"),
         ("a.rttm", "SPEAKER a 1 0 -1 <NA> <NA> A\n", "1: its duration is '-1'"),
-        ("a.srt", "1\n0:00:01,0 --> 0:00:02,0\na\n\n2\n0:00:03,0 -> 0:00:04,0\nb\n", "6: expected times"),
+        (
+            "a.srt",
+            "1\n0:00:01,0 --> 0:00:02,0\na\n\n2\n0:00:03,0 -> 0:00:04,0\nb\n",
+            "6: expected times",
+        ),
         ("a.vtt", "WEBVTT\n\n00:01.000 --> later\na\n", "3: its end is 'later'"),
         ("a.TextGrid", FILES["a.TextGrid"].replace("63.5\n", ""), "27: expected a number"),
         ("a.TextGrid", FILES["a.TextGrid"].replace("70\n3\n", "70\n2\n"), "26: there are more"),
