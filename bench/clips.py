@@ -42,7 +42,10 @@ class Hypotheses:
             return found
         if clips := self._clips.get("_".join(name_parts(recording))):
             return _gathered(recording, ((held[name], span) for name, span in clips))
-        parts = [(held.find(own.id) if own.id else None, own) for own in reference.utterances]
+        parts = [
+            (held.find(f"{recording}/{own.id}") if own.id else None, own)
+            for own in reference.utterances
+        ]
         if present := [(part, own) for part, own in parts if part]:
             if lacking := len(parts) - len(present):
                 say_once(
@@ -58,8 +61,12 @@ class Hypotheses:
         if len(lacking) == len(found):
             raise InputError(
                 f"{path} has nothing for any recording of the reference, such as '{lacking[0]}'; "
-                "give both the same names"
+                "give both the same names. In a table without times, each file or id is a recording"
             )
+        takers: dict[str, str] = {}
+        for name, own in found.items():
+            if own and takers.setdefault(own.name, name) != name:
+                raise InputError(f"in {path}, {own.name} could be {takers[own.name]} or {name}")
         if lacking:
             say_once(
                 f"{path} lacks {len(lacking)} of {len(found)} recordings, "

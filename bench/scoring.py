@@ -17,6 +17,7 @@ from switchscribe.core.errors import InputError
 from switchscribe.core.languages import Languages
 from switchscribe.core.segments import Span
 from switchscribe.formats.readers import read_annotations
+from switchscribe.formats.readers.folder import FolderAnnotations
 from switchscribe.terms import terms_of
 from switchscribe.transcript import Transcript
 
@@ -56,19 +57,26 @@ def score(
 ) -> Score:
     """Each is a file, a folder or a transcript. Counts are pooled over the recordings."""
     codes, listed = Languages.parse(languages).codes, Terms(terms_of(terms)) if terms else None
+    theirs = (
+        None
+        if isinstance(hypothesis, Transcript | Annotation)
+        else read_annotations(Path(hypothesis))
+    )
     if isinstance(reference, Transcript | Annotation):
         references = {reference.name: _annotation(reference)}
     else:
         held = read_annotations(Path(reference))
-        references = {name: held[name] for name in held.names}
+        strays = held.strays if isinstance(held, FolderAnnotations) else ()  # they may be any notes
+        wanted = (n for n in held.names if n not in strays or (theirs and theirs.find(n)))
+        references = {name: held[name] for name in wanted}
         if not any(own.utterances for own in references.values()):
             raise InputError(f"{reference} holds nothing to score against")
         if isinstance(hypothesis, Transcript | Annotation):
             references = {hypothesis.name: held.of(hypothesis.name)}
     if isinstance(hypothesis, Transcript | Annotation):
         hypotheses = dict.fromkeys(references, _annotation(hypothesis))
-    else:
-        hypotheses = Hypotheses(read_annotations(Path(hypothesis))).for_all(references)
+    elif theirs:
+        hypotheses = Hypotheses(theirs).for_all(references)
     comparisons = [Comparison(own, hypotheses[name], codes) for name, own in references.items()]
     # Turns of speakers or cuts alone, as in RTTM, are no transcript in which every word is missing.
     wordless = not any(own.text for own in hypotheses.values()) and any(

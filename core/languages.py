@@ -62,7 +62,9 @@ def language_code(name: str) -> str:
 def language_labelled(label: str) -> str | None:
     """The language, if a label that may also be a person's is just a code or an English name."""
     key = label.strip().lower()
-    return key if key in CODES else _by_name().get(key) if len(key) > 2 else None
+    if key in CODES:
+        return None if label.istitle() else key  # as Mi, So and No
+    return _by_name().get(key) if len(key) > 2 else None
 
 
 @cache

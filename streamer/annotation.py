@@ -75,11 +75,10 @@ class Annotations(ABC):
     def __getitem__(self, name: str) -> Annotation: ...
 
     def find(self, recording: str) -> Annotation | None:
-        """Of several with the same name, the one in the same folders."""
+        """One name must end in the other, so that a namesake in another folder is not taken."""
         wanted = name_parts(recording)
-        alike = self._by_stem.get(wanted[-1], [])
-        fits = [_shared(wanted, name_parts(name)) for name in alike]
-        best = [name for name, fit in zip(alike, fits, strict=True) if fit == max(fits)]
+        fits = {own: _fit(wanted, name_parts(own)) for own in self._by_stem.get(wanted[-1], ())}
+        best = [name for name, fit in fits.items() if fit and fit == max(fits.values())]
         if len(best) > 1:
             raise InputError(f"in {self.path}, both {best[0]} and {best[1]} could be {recording}")
         return self[best[0]] if best else None
@@ -110,8 +109,7 @@ def name_parts(name: str) -> tuple[str, ...]:
     return tuple(re.split(r"[/\\]", stem if stem and suffix in MEDIA else key))
 
 
-def _shared(one: tuple[str, ...], other: tuple[str, ...]) -> tuple[int, bool]:
-    """How many parts they end in alike, and whether that is all of the other."""
-    pairs = list(zip(reversed(one), reversed(other), strict=False))
-    count = next((index for index, (a, b) in enumerate(pairs) if a != b), len(pairs))
-    return count, count == len(other)
+def _fit(wanted: tuple[str, ...], name: tuple[str, ...]) -> int:
+    """The parts that they end in alike, and one more if that is all of the name."""
+    count = min(len(wanted), len(name))
+    return count + (count == len(name)) if wanted[-count:] == name[-count:] else 0

@@ -66,7 +66,8 @@ def cs_dialogue(folder, sample):
         short[f"short_wav/WAVE/C0/{id}.wav"] = wav(speech := turn_audio(sample, turn))
         start, end = 3 * turn, 3 * turn + len(speech) / SAMPLE_RATE
         long[f"../WAVE/{id[:-2]}.wav"] = wav(np.pad(speech, (start * SAMPLE_RATE, 0)))
-        grid = f'"ooTextFile" "TextGrid" 0 {end} <exists> 1 "IntervalTier" "1" 0 {end} 2 0 {start} "<NON/>" {start} {end} "{text}"'
+        grid = f'"ooTextFile" "TextGrid" 0 {end} <exists> 1 "IntervalTier" "1" 0 {end} 2 '
+        grid += f'0 {start} "<NON/>" {start} {end} "{text}"'
         long[f"TextGrid/{id[:-2]}.TextGrid"] = grid.encode("utf-16")
     (index / "total_information").mkdir()
     (index / "total_information/Information_Index.txt").write_text(

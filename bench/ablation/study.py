@@ -133,7 +133,7 @@ class Study:
     def _add(self, system: System, recording: Recording, result: Result) -> None:
         heard = recording.released[str(system.source)] if system.kind == "released" else recording
         reference = heard.reference if heard.reference.text else recording.reference
-        comparison = Comparison(reference, result.hypothesis)
+        comparison = Comparison(reference, result.hypothesis, recording.languages)
         # Live labels are provisional, and a clip has only one speaker.
         hypotheses = self._outside.get(system, {"": result.hypothesis}).values()
         labelled = not (system.live or self._dataset.clips) and can_score_speakers(

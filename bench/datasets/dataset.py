@@ -47,13 +47,17 @@ def completed(dataset: Dataset, languages: Sequence[str] = ()) -> Dataset:
         raise InputError(f"{twice[0].audio} and {twice[1].audio} have the same name; rename one")
     untimed = not any(own.reference.timed for own in recordings)
     clips = dataset.clips or (untimed and median(own.duration for own in recordings) <= LONGEST_S)
-    spoken = list(dict.fromkeys(code for own in recordings for code in own.reference.languages))
+    of_all = _named_in([own.reference for own in recordings])
 
     def complete(own: Recording) -> Recording:
-        reference = with_languages(
-            _as_clip(own) if clips else own.reference, languages or own.languages
-        )
-        codes = tuple(languages or own.languages or (spoken if clips else reference.languages))
+        named = of_all if clips else _named_in([own.reference])
+        codes = tuple(languages or own.languages or named)
+        if codes and (others := set(own.reference.languages) - set(codes)):
+            raise InputError(
+                f"the reference of {own.audio} is in {', '.join(sorted(others))} too, "
+                f"and its languages are given as {', '.join(codes)}"
+            )
+        reference = with_languages(_as_clip(own) if clips else own.reference, codes)
         pair = "-".join(sorted(codes, key=lambda code: (code != "en", code)))
         return replace(
             own,
@@ -64,6 +68,12 @@ def completed(dataset: Dataset, languages: Sequence[str] = ()) -> Dataset:
         )
 
     return replace(dataset, recordings=list(map(complete, recordings)), clips=clips)
+
+
+def _named_in(references: Sequence[Annotation]) -> list[str]:
+    """None unless every utterance has its language, since the rest may be in any other."""
+    codes = [own.language or "" for reference in references for own in reference.utterances]
+    return list(dict.fromkeys(codes)) if all(codes) else []
 
 
 def _measured(recording: Recording) -> Recording:

@@ -37,6 +37,8 @@ def read_manifest(path: Path, references: Annotations | None) -> Dataset | None:
     """None if it is a list of segments instead."""
     source = Source(path)
     rows = _rows(source)
+    if not rows:
+        raise source.fault(1, "expected a header as in audio,reference,device, and rows under it")
     roles = roles_of((name for row in rows for name in row), COLUMNS)
     columns = {role: found[0] for role, found in roles.items()}
     if "start" in columns or any(isinstance(row.get("data"), dict) for row in rows):
@@ -64,7 +66,7 @@ def read_manifest(path: Path, references: Annotations | None) -> Dataset | None:
                     else folders(audio.parent).named(audio.name)
                 )
             if not found:
-                raise ValueError(f"{audio} has no reference beside it, and the row names none")
+                raise ValueError(f"{audio} has no reference beside it, and the row gives none")
             recordings.append(_recording(audio, found, cells))
     top = os.path.commonpath(
         [os.path.normpath(own.audio.absolute().parent) for own in recordings] or ["."]

@@ -7,19 +7,22 @@ from dataclasses import dataclass, field
 from switchscribe.bench.metrics.comparison import Comparison, Step, aligned, counts_of
 from switchscribe.bench.metrics.counts import Additive, ErrorCounts
 from switchscribe.bench.metrics.normalising import normalise
+from switchscribe.bench.metrics.tokens import Token
 
 
 def pier(comparison: Comparison) -> dict[int, ErrorCounts]:
     """By utterance. An insertion counts before a word of interest, or after one that is last."""
-    utterances: dict[int, list[Step]] = defaultdict(list)
+    homes, results = _homes(comparison), {}
+    utterances: dict[int, tuple[list[Token], list[Token]]] = defaultdict(lambda: ([], []))
     for step in comparison.steps("mer"):
-        utterances[step.utterance].append(step)
-    results = {}
-    for index, steps in utterances.items():
-        said = [step.said for step in steps if step.said]
+        if step.said:
+            utterances[step.utterance][0].append(step.said)
+        if step.heard:
+            utterances[homes.get(step.heard.utterance, step.utterance)][1].append(step.heard)
+    for index, (said, heard) in utterances.items():
         if not any(token.of_interest for token in said):
             continue
-        heard, passed = [step.heard for step in steps if step.heard], 0
+        passed = 0
         kinds: Counter[str] = Counter()
         # Of equally good alignments, the published measure has that of the utterance alone.
         for one, other in aligned([t.text for t in said], [t.text for t in heard]):
@@ -30,6 +33,14 @@ def pier(comparison: Comparison) -> dict[int, ErrorCounts]:
             passed += one is not None
         results[index] = counts_of(kinds)
     return results
+
+
+def _homes(comparison: Comparison) -> dict[int, int]:
+    """The reference's utterance for each of the hypothesis's that has the same time."""
+    said, heard = comparison.reference.utterances, comparison.hypothesis.utterances
+    places = {(own.start, own.end): index for index, own in enumerate(said) if own.length}
+    found = ((index, places.get((own.start, own.end))) for index, own in enumerate(heard))
+    return {index: home for index, home in found if home is not None}
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,8 @@ PIECE = regex.compile(
     rf"(?: ?[%€$](?![0-9]))?(?!{LETTER})"
     rf"|[{UNSPACED}&&[\p{{L}}\p{{N}}]]\p{{M}}*|{LETTER}+(?:['·]{LETTER}+)*"
 )
-MARKED = regex.compile(r"<tag\s+([^<>]*)>")  # as PIER's authors mark the words of interest
+# As PIER's authors mark the words of interest. Turkish and German put their endings on those.
+MARKED = regex.compile(rf"(?V1)<tag\s+([^<>]*)>(['’]?{LETTER}*)")
 NOT_WORDS = regex.compile(r"\[[^\[\]]{0,60}\]|</?[\p{L}_-]+ ?/?>|\{\p{L}+\}")
 SPELLED = regex.compile(rf"(?V1)(?<!{LETTER}|')[A-Z](?:(?:\. ?| )[A-Z](?!{LETTER}|'(?!s)))+")
 JOINT = "·"  # between the letters of an acronym that was spelled out
@@ -48,7 +49,10 @@ def normalise(text: str, language: str | None = None) -> list[str]:
 
 def runs_of(text: str) -> Iterator[tuple[str, bool]]:
     """Its stretches, and whether each is marked."""
-    return ((run, index % 2 == 1) for index, run in enumerate(MARKED.split(text)))
+    parts = MARKED.split(text)
+    yield parts[0], False
+    for marked, ending, after in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
+        yield from ((marked + ending, True), (after, False))
 
 
 def language_of_letters(text: str) -> str | None:
@@ -78,7 +82,7 @@ class Wording:
             dict.fromkeys([language, *self._languages] if language else self._languages)
         )
         tokens: list[str] = []
-        for piece in _pieces(MARKED.sub(r" \1 ", text)):
+        for piece in _pieces(MARKED.sub(r" \1\2 ", text)):
             usual, *others = _readings(piece, languages or (None,))
             if others and not self._has(usual):
                 usual = max(filter(self._has, others), key=len, default=usual)
@@ -158,6 +162,8 @@ def _in(piece: str, language: str | None) -> Iterator[Reading]:
         if not piece.isascii() or ("I" in piece[1:] and len(piece) > 3):
             return  # otherwise it may be English
     yield (word,)
+    if len(parts := regex.findall("[0-9]+|[^0-9]+", word)) > 1:  # as GPT4, for GPT-4
+        yield tuple(token for part in parts for token in next(_in(part, language)))
     if JOINT in piece:
         yield from ((word[:place], word[place:]) for place in range(1, len(word)))
     if JOINT in piece or (1 < len(word) <= LONGEST_ACRONYM and word.isascii() and word.isalpha()):

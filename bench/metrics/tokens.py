@@ -47,7 +47,7 @@ def with_languages(reference: Annotation, spoken: Sequence[str]) -> Annotation:
     """An utterance that has none gets the only one of `spoken` that its letters allow."""
     if all(own.language for own in reference.utterances):
         return reference
-    spoken = spoken or reference.languages or ["en"] * (language_of_letters(reference.text) == "zh")
+    spoken = spoken or ["en"] * (language_of_letters(reference.text) == "zh")
     spaced = [code for code in spoken if code not in languages.UNSPACED]
 
     def guess(own: Utterance) -> str | None:

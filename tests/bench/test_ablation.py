@@ -18,7 +18,11 @@ from switchscribe.models.whisper.model import Whisper
 
 QUICK = {"models": "tiny", "language_model": "tiny", "speakers": "off"}
 ONE_ROW = QUICK | {"language_modes": "given", "decoding": "plain"}
-PLUG_IN = "def cut(audio, at=5.0):\n    open(__file__ + '.runs', 'a').write('x')\n    return [(0, at), (at, 10)]\n"
+PLUG_IN = """
+def cut(audio, at=5.0):
+    open(__file__ + '.runs', 'a').write('x')
+    return [(0, at), (at, 10)]
+"""
 
 
 @pytest.fixture

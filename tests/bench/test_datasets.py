@@ -93,6 +93,18 @@ def test_a_kaldi_folder_of_utterances_is_clips_and_runs_no_command(tmp_path, sam
         load(data)
 
 
+def test_turkish_letters_do_not_make_a_whole_reference_turkish(folder):
+    (folder / "aria/meeting.txt").write_text("0\t5\tGood morning\n5\t10\tBunu yapacağım\n", "utf-8")
+    for given in ((), ("en", "tr")):
+        (found,) = load(folder / "aria", languages=given).recordings
+        assert (found.languages, [own.language for own in found.reference.utterances]) == (
+            given,
+            [None, "tr"],
+        )
+    with pytest.raises(InputError, match="is in de too"):
+        load(folder / "owl", languages=["en"])
+
+
 def test_a_reference_of_another_recording_is_refused(tmp_path, sample):
     write_audio(tmp_path / "meeting.wav", sample[:30_000])
     shutil.copy(REFERENCE, tmp_path)

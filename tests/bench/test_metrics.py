@@ -1,10 +1,11 @@
 import json
 import random
+import re
 
 import pytest
 import rjieba
 
-from support import REFERENCE, TURNS, command
+from support import REFERENCE, ROOT, TURNS, command
 from switchscribe.annotation import Annotation, Utterance
 from switchscribe.bench import score, score_text
 from switchscribe.bench.metrics.counts import ErrorCounts
@@ -164,15 +165,11 @@ def test_the_cuts_are_diagnosed():
 
 
 def test_counts_are_pooled_over_a_folder_and_a_missing_recording_is_deleted(tmp_path, caplog):
-    for path, text in {
-        "r/a": "one",
-        "r/b": "a b c d e f g h",
-        "r/c": "lost",
-        "h/a": "won",
-        "h/b": "a b c d e f g h",
-    }.items():
-        (tmp_path / path).parent.mkdir(exist_ok=True)
-        (tmp_path / f"{path}.txt").write_text(text)
+    long = "a b c d e f g h"
+    written(
+        tmp_path,
+        {"r/a.txt": "one", "r/b.txt": long, "r/c.txt": "lost", "h/a.txt": "won", "h/b.txt": long},
+    )
     assert kinds(score(tmp_path / "r", tmp_path / "h").wer) == (1, 1, 0, 10)
     assert "lacks 1 of 3 recordings" in caplog.text
     with pytest.raises(InputError, match="nothing for any recording"):
@@ -217,3 +214,43 @@ def test_the_command_prints_tables_or_json(tmp_path):
         "0",
         str(found["mer"]["tokens"]),
     ] in rows
+
+
+def written(folder, files):
+    for path, text in files.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(text)
+    return folder / "r", folder / "h"
+
+
+def test_a_namesake_from_another_device_stands_in_for_no_hypothesis(tmp_path):
+    sides = written(tmp_path, dict.fromkeys(["r/owl/a.txt", "r/aria/a.txt", "h/owl/a.txt"], "so"))
+    assert kinds(score(*sides).wer) == (0, 1, 0, 2)
+    with pytest.raises(InputError, match="could be aria/a or owl/a"):
+        score(sides[0], sides[1] / "owl")
+
+
+def test_a_file_without_audio_is_a_reference_if_it_has_a_hypothesis(tmp_path):
+    files = dict.fromkeys(
+        ["r/a.wav", "r/a.txt", "r/b.txt", "r/notes.txt", "h/a.txt", "h/b.txt"], "so"
+    )
+    assert kinds(score(*written(tmp_path, files)).wer) == (0, 0, 0, 2)
+
+
+def test_ids_may_begin_anew_in_each_recording(tmp_path):
+    said = "recording,id,start,end,text\na,1,0,1,yes\nb,1,0,1,no way\n"
+    files = {"r.csv": said, "h.csv": "recording,id,text\nb,1,no way\na,1,yes\n"}
+    assert kinds(score(*(own.with_suffix(".csv") for own in written(tmp_path, files))).wer) == (
+        0,
+        0,
+        0,
+        3,
+    )
+
+
+def test_the_manuals_example_runs():
+    (example,) = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/scoring.md").read_text("utf-8"), re.S
+    )
+    exec(example, names := {})
+    assert names["found"].mer.by_language["en"].errors == 1

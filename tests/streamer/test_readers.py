@@ -18,17 +18,24 @@ FILES = {
     "a.jsonl": '{"offset": 0.5, "duration": 1.75, "text": "Hello, there"}\n\n'
     '{"offset": 61, "duration": 2.5, "text": "Grüße; \\"you\\""}\n',
     "a.csv": 'start,end,text\n0.5,2.25,"Hello, there"\n61,63.5,"Grüße; ""you"""\n',
-    "b.CSV": 'Meeting notes;;\n;;\nTEXT; Start (s) ;End Time;\nHello, there;0,5;2,25;\n;;\n"Grüße; ""you""";1:01,0;0:01:03,5\n',
-    "c.csv": 'sep=;\nstart_ms;end_ms;Transcript\n61000;63500;"Grüße; ""you"""\n500;2250;Hello, there',
+    "b.CSV": "Meeting notes;;\n;;\nTEXT; Start (s) ;End Time;\n"
+    'Hello, there;0,5;2,25;\n;;\n"Grüße; ""you""";1:01,0;0:01:03,5\n',
+    "c.csv": 'sep=;\nstart_ms;end_ms;Transcript\n61000;63500;"Grüße; ""you"""\n'
+    "500;2250;Hello, there",
     "d.csv": '0.5,2.25,"Hello, there"\n61,63.5,"Grüße; ""you"""\n',
     "a.tsv": 'onset\toffset\ttext\n0.5\t2.25\tHello, there\n61\t63.5\tGrüße; "you"\n',
-    "a.txt": 'My labels\n0,500000\t2,250000\tHello, there\n\\\t100\t200\n\n61,000000\t63,500000\tGrüße; "you"\n',
+    "a.txt": "My labels\n0,500000\t2,250000\tHello, there\n\\\t100\t200\n\n"
+    '61,000000\t63,500000\tGrüße; "you"\n',
     "a.stm": ';; a title\na 1 A 0,5 2,25 <o,f0,male> Hello, there\n\na 1 A 61 63,5 Grüße; "you"\n',
-    "a.srt": '1\n00:00:00,500 --> 00:00:02,250\n<i>Hello,</i>\nthere\n\n\n2\n00:01:01.000 --> 00:01:03.500\nGrüße; "you"',
-    "a.vtt": "WEBVTT a title\n\nNOTE to\nmyself\n\nfirst\n00:00.500 --> 00:02.250 align:left\nHello, there\n\n"
+    "a.srt": "1\n00:00:00,500 --> 00:00:02,250\n<i>Hello,</i>\nthere\n\n\n"
+    '2\n00:01:01.000 --> 00:01:03.500\nGrüße; "you"',
+    "a.vtt": "WEBVTT a title\n\nNOTE to\nmyself\n\n"
+    "first\n00:00.500 --> 00:02.250 align:left\nHello, there\n\n"
     "01:01.000 --> 01:03.500\nGrüße; &quot;you&quot;\n",
-    "a.TextGrid": 'File type = "ooTextFile"\nObject class = "TextGrid"\n\n0\n70\n<exists>\n2\n"TextTier"\n"bell"\n0\n70\n1\n3\n"ding"\n'
-    '"IntervalTier"\n"text"\n0\n70\n3\n0.5\n2.25\n"Hello, there"\n2.25\n61\n""\n61\n63.5\n"Grüße; ""you"""\n',
+    "a.TextGrid": 'File type = "ooTextFile"\nObject class = "TextGrid"\n\n0\n70\n<exists>\n2\n'
+    '"TextTier"\n"bell"\n0\n70\n1\n3\n"ding"\n'
+    '"IntervalTier"\n"text"\n0\n70\n3\n0.5\n2.25\n"Hello, there"\n'
+    '2.25\n61\n""\n61\n63.5\n"Grüße; ""you"""\n',
 }
 
 
@@ -97,7 +104,12 @@ def test_textgrids_go_through_praatio_and_back(tmp_path, form):
 
 
 def test_a_textgrids_tiers_go_by_their_names(tmp_path):
-    tiers = {"Anna - words": "hallo", "Anna - phones": "h", "Language": "German", "notes": "loud"}
+    tiers = {
+        "Anna-words": "hallo",
+        "Anna - phones": "h",
+        "Language": "German",
+        "English translation": "hello",
+    }
     body = "".join(f'"IntervalTier" "{name}" 0 2 1 0 2 "{text}"\n' for name, text in tiers.items())
     found = read(tmp_path, "a.TextGrid", f'"ooTextFile" "TextGrid" 0 2 <exists> 4\n{body}')
     assert rows(found, "text", "language", "speaker") == [("hallo", "de", "Anna")]
@@ -245,3 +257,39 @@ def test_a_damaged_file_is_read_or_refused_in_our_words(tmp_path_factory, name, 
         assert name in str(error)
     else:
         assert all(0 <= own.start <= own.end for own in found.utterances)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("a.txt", "0.5,2,hello\n", [(2, "hello", None)]),
+        ("a.txt", "0 2 hello\n2 3e0 you\n", [(2, "hello", None), (3, "you", None)]),
+        (
+            "a.txt",
+            "so\nit is\n3.5 4 percent",
+            [(0, t, None) for t in ("so", "it is", "3.5 4 percent")],
+        ),
+        ("a.txt", "1272-128104-0000 MISTER\n", [(0, "MISTER", None)]),
+        ("a.csv", "text,t_start,t_end\n# of items,0,1\n", [(1, "# of items", None)]),
+        (
+            "a.csv",
+            "start,end,text,speaker\n0,1,No,Anna\n1,2,Hi,anna\n",
+            [(1, "No", "Anna"), (2, "Hi", "Anna")],
+        ),
+        (
+            "a.srt",
+            "0:00,0 --> 0:01,0\n[Music]\n\n0:01,0 --> 0:02,0\n- Anna: a\n- Bob: b\n",
+            [(2, "a", "Anna"), (2, "b", "Bob")],
+        ),
+    ],
+)
+def test_files_that_are_easily_mistaken(tmp_path, name, text, expected):
+    assert rows(read(tmp_path, name, text), "end", "text", "speaker") == expected
+
+
+def test_a_quotation_in_a_tsv_swallows_no_row_and_a_row_may_not_come_twice(tmp_path):
+    (path := tmp_path / "a.tsv").write_text('file\ttext\na.wav\t"hello\nb.wav\tbye"\n')
+    assert read_annotations(path).names == ["a.wav", "b.wav"]
+    path.write_text("file\ttext\na.wav\thello\na.wav\thello\n")
+    with pytest.raises(InputError, match=r"line 3: a\.wav is on line 2 already"):
+        read_annotations(path)

@@ -25,7 +25,7 @@ NAMES = {
     "id": "id, utt id, utterance id, utt, segment id, key",
 }
 TIMES = "start", "end", "duration"
-UNITS = {"time", "in", "s", "sec", "secs", "seconds", "hh", "mm", "ss", "zeit"}
+UNITS = {"t", "time", "in", "s", "sec", "secs", "seconds", "hh", "mm", "ss", "zeit"}
 MILLISECONDS = {"ms", "msec", "millis", "milliseconds"}
 IMPLAUSIBLE = to_samples(150)  # for the usual utterance in a file of whole numbers
 
@@ -67,10 +67,14 @@ def read_columns(source: Source, rows: Sequence[Fields], language: object = None
     timed = "start" in columns or "end" in columns
     if not (timed or "text" in roles_of({name for row in rows for name in row})):
         raise source.fault(rows[0].line, "expected start and end, or text; neither is there")
-    found = []
+    found, lines = [], dict[object, int]()
     for row in rows:
         with source.at(row.line):
-            found.append(_row(source, row, columns, timed, language))
+            found.append(own := _row(source, row, columns, timed, language))
+            if not timed and (own.audio or own.utterance.id):
+                if own.recording in lines:
+                    raise ValueError(f"{own.recording} is on line {lines[own.recording]} already")
+                lines[own.recording] = row.line
     if timed:
         _check_unit(source, rows[0], [own.utterance for own in found], columns.get("start", ""))
     yield from found
@@ -90,6 +94,8 @@ def _row(source: Source, row: Fields, columns: dict[str, str], timed: bool, usua
     recording = next(filter(None, map(cell, names)), "")
     if not recording and columns.keys() & names:
         raise ValueError("it names no recording, as the other rows do")
+    if not timed and cell("recording") and recording == cell("id"):
+        recording = f"{cell('recording')}/{recording}"  # ids may begin anew in each
     utterance = replace(utterance, id=cell("id") or None)
     return Row(utterance, recording, "timed" if timed else "untimed", cell("audio") or None)
 

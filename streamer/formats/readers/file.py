@@ -46,7 +46,7 @@ class FileAnnotations(Annotations):
     """A UEM file of the same name beside it says what is scored."""
 
     def __init__(self, path: Path) -> None:
-        rows = list(_rows(path))
+        rows = _made_alike(list(_rows(path)))
         if not path.is_dir() and (uem := path.with_suffix(".uem")).is_file():
             rows += _for_recordings(list(read_uem(Source(uem))), rows)
         grouped: dict[tuple[str, ...], list[Row]] = defaultdict(list)
@@ -76,6 +76,24 @@ def _read_unnamed(source: Source) -> Iterable[Row]:
     return (read_document if re.match(r"\s*(\[\s*)?[{\]]", source.text) else read_texts)(source)
 
 
+def _made_alike(rows: Sequence[Row]) -> list[Row]:
+    """Anna and anna are one speaker. Labels that all name languages are no text."""
+    said = [row for row in rows if not NOT_SPEECH.fullmatch(row.utterance.text)]
+    of_languages = all(
+        row.kind == "timed" and not row.utterance.language and language_labelled(row.utterance.text)
+        for row in said
+    )
+    spellings: dict[str, str] = {}
+
+    def alike(own: Utterance) -> Utterance:
+        if of_languages and (language := language_labelled(own.text)):
+            own = replace(own, text="", language=language)
+        name = own.speaker and spellings.setdefault(own.speaker.casefold(), own.speaker)
+        return own if name == own.speaker else replace(own, speaker=name)
+
+    return [replace(row, utterance=alike(row.utterance)) for row in rows]
+
+
 def _for_recordings(unscored: Sequence[Row], rows: Sequence[Row]) -> list[Row]:
     names = {name_parts(row.recording): row.recording for row in rows}
     if len(names) == 1 == len({row.recording for row in unscored}):
@@ -89,8 +107,6 @@ def _annotation(rows: Sequence[Row]) -> Annotation:
 
     timed = not of_kind("untimed")
     said = [u for u in of_kind("timed", "untimed") if not (timed and NOT_SPEECH.fullmatch(u.text))]
-    if timed and all(not own.language and language_labelled(own.text) for own in said):
-        said = [replace(own, text="", language=language_labelled(own.text)) for own in said]
     return Annotation(
         rows[0].recording,
         tuple(said),

@@ -18,7 +18,7 @@ OTHER_FILES = re.compile(r"manifest|.*(?:readme|licen[cs]e)|.*\.words", re.IGNOR
 
 
 class FolderAnnotations(Annotations):
-    """A file is read when it is asked for. Where there is audio, only those beside it count."""
+    """A file is read when it is asked for."""
 
     def __init__(self, path: Path, leaving: Path | None = None) -> None:
         """Whatever is under `leaving` is passed over."""
@@ -31,8 +31,9 @@ class FolderAnnotations(Annotations):
                 key = name_parts(stem := _stem(file.relative_to(path)))
                 if key in heard or not OTHER_FILES.fullmatch(Path(stem).name):
                     grouped[key].append(file)
-        beside = {key: own for key, own in grouped.items() if key in heard}
-        self.files = {_stem(own[0].relative_to(path)): own for own in (beside or grouped).values()}
+        self.files = {_stem(own[0].relative_to(path)): own for own in grouped.values()}
+        beside = {name for name in self.files if name_parts(name) in heard}
+        self.strays = self.files.keys() - beside if beside else set()  # others have their audio
         super().__init__(path, self.files)
 
     def __getitem__(self, name: str) -> Annotation:

@@ -15,6 +15,7 @@ ASIDE = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)(\s|$)")
 VOICE = re.compile(r"<v(?:\.\S+)?\s+([^>]+)>")
 LANGUAGE = re.compile(r"\s*<lang(?:\.\S+)?\s+([^>]+)>")
 MARKUP = re.compile(r"</?(?:[biucv]|font|lang|ruby|rt)\b[^>]*>|<[\d:.]+>|\{\\[^}]*\}|\u2060", re.I)
+NO_WORDS = re.compile(r"\W*(?:[\[(].*[\])]\W*)?")
 NAME = re.compile(r"-?\s*((?:[^\W\d]\w*\.? ?)(?:\w+\.? ?){0,2}): ")
 
 
@@ -27,7 +28,7 @@ class _Cue:
     @property
     def text(self) -> str:
         """Without a translation."""
-        return " ".join(self.lines).split(" → ")[0]
+        return "\n".join(self.lines).split("\n→ ")[0]
 
 
 def read_subtitles(source: Source) -> Iterator[Row]:
@@ -35,8 +36,9 @@ def read_subtitles(source: Source) -> Iterator[Row]:
     named, speaker = _names_speakers(cues), None
     for cue in cues:
         before, *voices = VOICE.split(cue.text)
-        parts = [(None, before)] * bool(before.strip() or not voices)
-        for voice, marked in [*parts, *zip(voices[::2], voices[1::2], strict=True)]:
+        parts = [("", before)] * bool(before.strip() or not voices)
+        parts += zip(voices[::2], voices[1::2], strict=True)
+        for voice, marked in ((v, own) for v, text in parts for own in _by_name(text, named)):
             text = html.unescape(MARKUP.sub("", marked)).strip()
             if named and (name := _name(text)):
                 speaker, text = name[1].strip(), text[name.end() :]
@@ -46,14 +48,23 @@ def read_subtitles(source: Source) -> Iterator[Row]:
             yield Row(spoken(cue.span, text, language, who))
 
 
+def _by_name(text: str, named: bool) -> list[str]:
+    """Parted before each line that names a speaker."""
+    parts: list[str] = []
+    for line in text.split("\n"):
+        parts += [line] if not parts or (named and _name(line)) else [f"{parts.pop()} {line}"]
+    return parts
+
+
 def _name(text: str) -> re.Match[str] | None:
     found = NAME.match(text)
     return found if found and not any(word[0].islower() for word in found[1].split()) else None
 
 
 def _names_speakers(cues: Sequence[_Cue]) -> bool:
-    """One sentence may begin as a name does. Names begin the first cue, and others after it."""
-    names = [_name(MARKUP.sub("", cue.text)) for cue in cues]
+    """One sentence may begin as a name does. Names begin the first words, and others after it."""
+    lines = (MARKUP.sub("", line) for cue in cues for line in cue.text.split("\n"))
+    names = [_name(line) for line in lines if not NO_WORDS.fullmatch(line)]
     return bool(names and names[0] and any(names[1:]))
 
 

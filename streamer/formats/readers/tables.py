@@ -52,7 +52,7 @@ def _under(source: Source, names: Sequence[str], header: int, delimiter: str) ->
         raise source.fault(header, f"two columns are named '{twice[0]}'")
     width = max(index for index, name in enumerate(names, 1) if name)
     for line, cells in _cells(source, header, delimiter):
-        if not any(cells) or cells == list(names) or cells[0].startswith("# "):
+        if not any(cells) or cells == list(names) or (cells[0][:1] == "#" and not any(cells[1:])):
             continue
         if any(cells[width:]):
             cure = f"put a text that holds {delimiter!r} in quotes"
@@ -69,12 +69,7 @@ def _cells(source: Source, header: int, delimiter: str) -> list[tuple[int, list[
     rows, line = [], header + 1
     try:
         for cells in reader:
-            if any(
-                "\n" in cell
-                and cell.count(delimiter) > 1
-                and re.search(rf"\n{TIME}[{delimiter}]", cell)
-                for cell in cells
-            ):
+            if any(_holds_rows(cell, delimiter) for cell in cells):
                 raise csv.Error
             rows.append((line, [cell.strip() for cell in cells]))
             line = header + reader.line_num + 1
@@ -85,3 +80,9 @@ def _cells(source: Source, header: int, delimiter: str) -> list[tuple[int, list[
         split = ([cell.strip() for cell in own.split("\t")] for own in lines)
         return list(enumerate(split, header + 1))
     return rows
+
+
+def _holds_rows(cell: str, delimiter: str) -> bool:
+    """As when one row opens a quotation, and a later one closes it."""
+    beginning = r"[^\n]*" if delimiter == "\t" else rf"(?:{TIME}|\S+\.\w+)"
+    return re.search(rf"\n{beginning}[{delimiter}]", cell) is not None

@@ -12,13 +12,15 @@ from switchscribe.formats.readers.kaldi import read_texts
 from switchscribe.formats.readers.source import Row, Source, language_in, spoken
 from switchscribe.formats.readers.tables import read_headless, read_table
 
-TIME = r"\d[\d:]*[.,]\d+"
-LABEL = re.compile(rf"\s*(?:\d[\d:.,]*\t\s*\d|{TIME}[ ;]+\d[\d:.,]*(?:[\s;]|$))")
+NUMBER = r'"?\d[\d:.,e+-]*"?'
+LABEL = re.compile(rf"\s*{NUMBER}(?:\s*[\t;]\s*|\s+){NUMBER}(?:[\s;]|$)")
+LOOSE = re.compile(r"\s*\d+ +\d+(?:\s|$)")  # one such line may as well be speech
 OURS = re.compile(
     r"\[([\d:.]+) - ([\d:.]+)\] (?:(.*?) )??([a-z]{2,3})(?: \(sounds like \w+\))?: (.*)"
 )
-ID = re.compile(r"(?=\S*\d)(?=\S*[^\W\d])[\w./-]+(?:\s|$)", re.ASCII)
+ID = re.compile(r"(?=\S*\d)(?=\S*[A-Za-z_-])[\w./-]+(?:\s|$)", re.ASCII)
 TITLE_LINES = 5
+HEADLESS = "start", "end", "label"
 
 
 def read_text(source: Source) -> Iterator[Row]:
@@ -27,13 +29,18 @@ def read_text(source: Source) -> Iterator[Row]:
         return read_columns(source, rows)
     if any(OURS.match(line) for _, line in lines[:TITLE_LINES]):
         return iter(_ours(source))
-    for index, (_, line) in enumerate(lines[:TITLE_LINES]):
-        if LABEL.match(line):
-            damaged = [
-                own for own in lines[:index] if own[1].count("\t") > 1 and re.search(TIME, own[1])
-            ]
-            return _labels(source, damaged + lines[index:])
-    if lines and all(ID.match(line) for _, line in lines) and (lines[1:] or "_" in lines[0][1]):
+    marked = [index for index, (_, line) in enumerate(lines) if LABEL.match(line)]
+    others = sum(not line.startswith("\\") for _, line in lines) - len(marked)
+    if marked and others <= len(marked) and (marked[1:] or not LOOSE.match(lines[marked[0]][1])):
+        titles = (own for own in lines[: marked[0]] if not re.search(r"\d\t|\t\d", own[1]))
+        return _labels(source, sorted({*lines} - {*titles}))
+    if (rows := read_headless(source, HEADLESS)) is not None:
+        return read_columns(source, rows)
+    if (
+        lines
+        and all(ID.match(line) for _, line in lines)
+        and (lines[1:] or re.match(r"\S*(_|-\d+-)", lines[0][1]))
+    ):
         return read_texts(source)
     labels = (read_label(line) for _, line in lines)
     return (Row(spoken(Span(0, 0), *label), kind="untimed") for label in labels)
@@ -41,7 +48,7 @@ def read_text(source: Source) -> Iterator[Row]:
 
 def read_spreadsheet(source: Source) -> Iterator[Row]:
     if (rows := read_table(source, is_header)) is None:
-        rows = read_headless(source, ["start", "end", "label"])
+        rows = read_headless(source, HEADLESS)
     if rows is None and source.text.strip():
         raise source.fault(
             1, "expected a header that names start and end, or file and text, as in start,end,text"
@@ -51,11 +58,11 @@ def read_spreadsheet(source: Source) -> Iterator[Row]:
 
 def _labels(source: Source, lines: Sequence[tuple[int, str]]) -> Iterator[Row]:
     for number, line in lines:
-        if not line.startswith(("\\", "#")):  # the first begins a label's frequencies
+        if not line.startswith(("\\", "# ")):  # the first begins a label's frequencies
             parting = " *\t *" if "\t" in line else r"[ ;]+"
             start, end, label = [*re.split(parting, line.strip(" "), maxsplit=2), "", ""][:3]
             with source.at(number):
-                yield Row(spoken(source.span(start, end), *read_label(label)))
+                yield Row(spoken(source.span(start.strip('"'), end.strip('"')), *read_label(label)))
 
 
 def _ours(source: Source) -> list[Row]:

@@ -12,10 +12,14 @@ from switchscribe.formats.readers.source import Row, Source, language_in, spoken
 
 VALUE = re.compile(r'"((?:[^"]|"")*+)"|!.*|\[[^\]\n]*\]|(?<![^\s=])([-+.]?\d\S*)')
 TIER = re.compile(
-    r"(?:(?P<speaker>.*?)(?:\s+-\s+|_))??(?:"
+    r"(?:(?P<speaker>.*?)[\s_:@-]+)??(?:"
     r"(?P<text>text|transcript(?:ion)?|ortho\w*|sentences?|utterances?|segments?|speech|内容层?)|"
-    r"(?P<words>words?)|(?P<language>lang(?:uages?)?)|(?P<who>speakers?|角色层?)|"
-    r"(?P<other>phon\w*|syllables?|tones?|notes?|comments?|translations?|gloss\w*|noises?|topics?))",
+    r"(?P<words>words?)|(?P<language>lang(?:uages?)?)|(?P<who>speakers?|角色层?))",
+    re.IGNORECASE,
+)
+OTHER_TIER = re.compile(
+    r"(?<![a-z])(?:phone|phones|phonemes?|phonetic\w*|ipa|sampa|syllables?|tones?|notes?|comments?|"
+    r"translations?|gloss\w*|noises?|topics?)(?![a-z])",
     re.IGNORECASE,
 )
 
@@ -43,7 +47,11 @@ def read_textgrid(source: Source) -> Iterator[Row]:
 
 
 def _kind(name: str) -> tuple[str, str | None]:
+    if OTHER_TIER.search(name):
+        return "other", None
     found = TIER.fullmatch(name.strip())
+    if found and found["who"] and found["speaker"]:  # as "first speaker"
+        found = None
     return (str(found.lastgroup), found["speaker"]) if found else ("text", name.strip() or None)
 
 
