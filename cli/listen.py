@@ -12,10 +12,8 @@ from switchscribe.cli.bundles import Running, bundled
 @bundled
 def listen(
     languages: options.Languages = None,
-    input: Annotated[
-        str | None,
-        Option(metavar="DEVICE", help="A microphone's number, or part of its name."),
-    ] = None,
+    input: options.Input = None,
+    profile: options.Profile = None,
     replay: Annotated[
         Path | None,
         Option(metavar="FILE", help="Play this at real pace, instead of using a microphone."),
@@ -52,6 +50,7 @@ def listen(
 ) -> None:
     """Transcribe a live meeting. Ctrl-C ends it."""
     import asyncio
+    from dataclasses import replace
 
     from switchscribe.cli.listening import open_source, show
     from switchscribe.cli.sending import Sending
@@ -60,10 +59,11 @@ def listen(
     from switchscribe.core.errors import UsageError
     from switchscribe.core.languages import Languages
     from switchscribe.core.speakers import speakers_mode
+    from switchscribe.devices.profiles import profile_for, profile_of
     from switchscribe.disk import default_data
 
     allowed, data = Languages.parse(languages).into(translate), data or default_data()
-    mode = speakers_mode(speakers)
+    mode, known = speakers_mode(speakers), profile_of(profile)
     if input and replay:
         raise UsageError("--input and --replay are two sources; give only one")
     if room is not None and not (server and room.strip()):
@@ -88,7 +88,7 @@ def listen(
         client = Client(server, token, data=data, on_notice=say)
         wishes = {"languages": allowed.names, "speakers": None if mode == "auto" else mode}
         wishes |= {"translate": allowed.translate, "title": title, "room": room}
-        asyncio.run(Sending(client, input, replay, events).run(wishes))
+        asyncio.run(Sending(client, input, replay, known, events).run(wishes))
         return
 
     from switchscribe.meetings import refining
@@ -106,10 +106,12 @@ def listen(
     cutter, store = settings.segmenter_for(str(replay or "")), Store(data)
     cutter.live()  # one that is for files alone is refused now
     refiner = model_name(refine_model or model)
-    with open_source(input, replay) as source:
+    with open_source(input, replay, known) as source:
         store.expire(keep_days)
         engine = live_engine(model, **vars(running))
-        settings.prepare(engine)
+        replace(settings, profile=profile_for(source.layout) if source.layout else None).prepare(
+            engine
+        )
         say(f"model: {engine.recogniser.name} ({engine.recogniser.setup})")
         details = Details.of(
             allowed,
@@ -120,6 +122,7 @@ def listen(
             refine_model=refiner,
             sample_rate=source.format.sample_rate,
             channels=source.format.channels,
+            layout=source.layout and source.layout.fields,
             keep_audio=keep_audio,
         )
         meeting = Meeting(folder := store.add(details), engine, cutter)

@@ -13,6 +13,7 @@ from switchscribe.client.link import Event
 from switchscribe.core.errors import InputError, SwitchscribeError
 from switchscribe.core.pcm import Chunk
 from switchscribe.devices.levels import Levels
+from switchscribe.devices.profiles import Profile
 from switchscribe.devices.source import Source
 
 ENDINGS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
@@ -26,16 +27,27 @@ class Ending(NamedTuple):
 
 
 @contextmanager
-def open_source(input: str | None, replay: Path | None, rescan: bool = False) -> Iterator[Source]:
+def open_source(
+    input: str | None, replay: Path | None, profile: Profile | None, rescan: bool = False
+) -> Iterator[Source]:
     if replay is None:
+        from switchscribe.devices.compass import with_compass
         from switchscribe.devices.microphone import Microphone
 
-        yield Microphone(input, _warn, rescan)
+        microphone = Microphone(input, _warn, rescan, profile)
+        if known := microphone.profile:
+            chosen = (
+                ""
+                if input or profile
+                else "; it comes before other inputs, unless --input names one"
+            )
+            say(f"profile: {known.name}, {microphone.format.channels} channel(s){chosen}")
+        yield with_compass(microphone, _warn)
         return
-    from switchscribe.devices.file import AudioFile
+    from switchscribe.devices.opening import open_audio
     from switchscribe.devices.replay import Replay
 
-    with AudioFile(replay) as audio:
+    with open_audio(replay, None, profile) as audio:
         yield Replay(audio)
     if audio.damage:
         raise InputError(f"{audio.name} is {audio.damage}")

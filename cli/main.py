@@ -8,8 +8,10 @@ from importlib.util import find_spec
 import typer
 
 from switchscribe.cli import meetings, speakers
+from switchscribe.cli.align import align
 from switchscribe.cli.bench import bench
 from switchscribe.cli.convert import convert
+from switchscribe.cli.devices import devices
 from switchscribe.cli.edit import edit
 from switchscribe.cli.latency import latency
 from switchscribe.cli.listen import listen
@@ -34,6 +36,8 @@ app.command()(edit)
 app.command()(convert)
 app.add_typer(meetings.app, name="meetings")
 app.add_typer(speakers.app, name="speakers")
+app.command()(devices)
+app.command()(align)
 app.command()(score)
 app.command()(bench)
 app.command()(speed)

@@ -106,6 +106,16 @@ Segmenter = Annotated[
         "FILE.py:NAME. Settings follow a colon, as in pause:max=20.",
     ),
 ]
+Input = Annotated[
+    str | None, Option(metavar="DEVICE", help="A microphone's number, or part of its name.")
+]
+Profile = Annotated[
+    str | None,
+    Option(
+        metavar="NAME|FILE",
+        help="What the channels are: a name that `devices` lists, or a geometry file.",
+    ),
+]
 Segments = Annotated[
     Path | None, Option(metavar="FILE", help="A reference in any format, whose cuts oracle uses.")
 ]

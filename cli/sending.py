@@ -15,6 +15,7 @@ from switchscribe.client.link import Event
 from switchscribe.client.room import await_start
 from switchscribe.core.errors import BusyError, DeviceError
 from switchscribe.core.pcm import Chunk
+from switchscribe.devices.profiles import Profile
 from switchscribe.devices.source import Source
 
 SERVER_PATIENCE_S = 10  # after Ctrl-C
@@ -25,11 +26,14 @@ class Sending:
     client: Client
     input: str | None
     replay: Path | None
+    profile: Profile | None
     as_json: bool
 
     async def run(self, wishes: dict[str, Any]) -> None:
         """`wishes` are keywords of `Client.stream`."""
-        with open_source(self.input, self.replay) as source:  # so that a wrong one shows at once
+        with open_source(
+            self.input, self.replay, self.profile
+        ) as source:  # so that a wrong one shows at once
             leftovers = asyncio.create_task(self.client.deliver_leftovers())
             if not wishes["room"]:
                 await self._send(source, wishes)
@@ -43,7 +47,9 @@ class Sending:
                 self.client.address,
                 wishes["room"],
                 wishes["languages"],
-                lambda: stack.enter_context(open_source(self.input, self.replay, rescan=True)),
+                lambda: stack.enter_context(
+                    open_source(self.input, self.replay, self.profile, rescan=True)
+                ),
                 say,
             )
             ordered = {key: order[key] for key in ("title", "languages", "translate")}
@@ -56,6 +62,7 @@ class Sending:
     async def _send(self, source: Source, wishes: dict[str, Any]) -> bool:
         """Whether it ended with no Ctrl-C."""
         client, announced = self.client, set[str]()
+        wishes = wishes | {"profile": source.layout and source.layout.fields}
 
         async def hold(chunks: AsyncIterator[Chunk]) -> AsyncGenerator[Event]:
             async with aclosing(client.stream(chunks, **vars(source.format), **wishes)) as events:

@@ -28,6 +28,17 @@ def transcribe(
     ] = False,
     segmenter: options.Segmenter = None,
     segments: options.Segments = None,
+    profile: options.Profile = None,
+    audio_track: Annotated[
+        int | None, Option(min=1, metavar="N", help="Of a file that has several, as OBS's do.")
+    ] = None,
+    tracks: Annotated[
+        bool,
+        Option("--tracks", help="A file, track or channel for each speaker gives one transcript."),
+    ] = False,
+    fuse: Annotated[
+        bool, Option("--fuse", help="Several devices' recordings give one transcript.")
+    ] = False,
     decoding: Annotated[str, Option(metavar="full|plain", help=options.PLAIN)] = "full",
     beam: Annotated[int, Option(metavar="N", help="The width of the search. 1 is greedy.")] = 1,
     speakers: options.Speakers = "auto",
@@ -44,17 +55,29 @@ def transcribe(
     from switchscribe.cli.terminal import print_result, progress_bar, say
     from switchscribe.core.languages import Languages
     from switchscribe.decoding import Decoding
+    from switchscribe.devices.profiles import profile_of
     from switchscribe.formats import parse_formats
     from switchscribe.jobs import plan, prepare_folder
     from switchscribe.models.engine import Engine
-    from switchscribe.settings import Settings
+    from switchscribe.settings import Settings, together_of
     from switchscribe.speakers.labelling import Labelling
 
     names = parse_formats(formats or "txt")
     labelling = Labelling.asked(speakers, data, running.speaker_model, "rttm" in names)
     allowed = Languages.parse(languages).into(translate)
-    settings = Settings(allowed, segmenter, segments, labelling, Decoding.asked(decoding, beam))
-    jobs = plan(files, names, output, overwrite, [segments] if segments else [])
+    settings = Settings(
+        allowed,
+        segmenter,
+        segments,
+        labelling,
+        Decoding.asked(decoding, beam),
+        profile_of(profile),
+        audio_track,
+        together_of(tracks, fuse),
+    )
+    jobs = plan(
+        files, names, output, overwrite, [segments] if segments else [], together=tracks or fuse
+    )
     batch = Batch(jobs, settings)
     if batch.has_work:
         engine = Engine(model, **vars(running))

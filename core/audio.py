@@ -1,10 +1,12 @@
 """Audio as the pipeline sees it: mono, 16 kHz, with time counted in samples."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
+
+from switchscribe.core.bearings import Bearing
 
 if TYPE_CHECKING:
     from switchscribe.core.segments import SpeakerTurn
@@ -70,7 +72,13 @@ class Block:
     # Who speaks in it, in order, if speakers are labelled. A live block's turns reach some seconds
     # back too, and are the latest opinion on those.
     turns: tuple["SpeakerTurn", ...] = ()
+    bearings: tuple[Bearing, ...] = ()  # if its device tells directions
 
     @property
     def end_sample(self) -> int:
         return self.start_sample + len(self.samples)
+
+    def moved(self, samples: int) -> "Block":
+        """For one that comes from a source, and so has no turns."""
+        bearings = tuple(own._replace(sample=own.sample + samples) for own in self.bearings)
+        return replace(self, start_sample=self.start_sample + samples, bearings=bearings)

@@ -89,6 +89,8 @@ class Segment(Span):
     id: int = 0
     turn: int = 0
     voice: str | None = None  # where there is no speaker, it tells neighbours apart; never stored
+    azimuth: float | None = None  # in degrees, counter-clockwise from its device's x axis
+    track: str | None = None
 
     @property
     def text(self) -> str:

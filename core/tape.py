@@ -5,6 +5,7 @@ from collections import deque
 import numpy as np
 
 from switchscribe.core.audio import FRAME, Block, Floats, Samples
+from switchscribe.core.bearings import Bearing
 from switchscribe.core.segments import Span
 
 
@@ -30,7 +31,21 @@ class Tape:
         stretch = start_sample, end_sample
         turns = (turn for block in self._blocks for turn in block.turns)
         within = tuple(turn for turn in turns if turn.overlap(Span(*stretch)) > 0)
-        return Block(start_sample, self.samples(*stretch), self.speech(*stretch), within)
+        return Block(
+            start_sample,
+            self.samples(*stretch),
+            self.speech(*stretch),
+            within,
+            self.bearings(*stretch),
+        )
+
+    def bearings(self, start_sample: int, end_sample: int) -> tuple[Bearing, ...]:
+        near = (
+            b for b in self._blocks if b.start_sample < end_sample and b.end_sample > start_sample
+        )
+        return tuple(
+            own for b in near for own in b.bearings if start_sample <= own.sample < end_sample
+        )
 
     def samples(self, start_sample: int, end_sample: int) -> Samples:
         parts = [(block.start_sample, block.samples) for block in self._blocks]

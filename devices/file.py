@@ -9,12 +9,12 @@ from tempfile import TemporaryFile
 from typing import Any, BinaryIO, Self
 
 import av
-import numpy as np
 from av.container import InputContainer
 
-from switchscribe.core.audio import Block, Samples, clock
-from switchscribe.core.errors import InputError, first_line
-from switchscribe.devices.conversion import Run, format_of
+from switchscribe.core.audio import Block, clock
+from switchscribe.core.errors import InputError, UsageError, first_line
+from switchscribe.devices.conversion import APART, Run, format_of
+from switchscribe.devices.profiles import Profile, layout_in
 from switchscribe.devices.truncation import missing_bytes
 
 Source = str | os.PathLike[str] | BinaryIO
@@ -49,7 +49,14 @@ class Clock:
 class AudioFile:
     """Close it after use. Once the blocks are read, `damage` says what could not be."""
 
-    def __init__(self, source: Source, name: str | None = None) -> None:
+    def __init__(
+        self,
+        source: Source,
+        name: str | None = None,
+        profile: Profile | None = None,
+        track: int | None = None,
+    ) -> None:
+        """`track` counts from 1. Without it, the default one is read."""
         path = os.fspath(source) if isinstance(source, str | os.PathLike) else None
         self.name = name or path or "the input"
         self.damage: str | None = None
@@ -71,7 +78,17 @@ class AudioFile:
                 raise InputError(f"{self.name} has no audio track that can be decoded")
             default = av.stream.Disposition.default
             self._stream = next((s for s in streams if s.disposition & default), streams[0])
-            self.audio_tracks = len(streams)
+            if track is not None:
+                if not 1 <= track <= len(streams):
+                    raise UsageError(
+                        f"{self.name} has {len(streams)} audio track(s), and no track {track}"
+                    )
+                self._stream = streams[track - 1]
+            self.audio_tracks = len(streams) if track is None else 1
+            self.title: str | None = self._stream.metadata.get("title")
+            self.rate, self._profile = self._stream.rate, profile
+            self.channel_names = self._names(self._stream.layout)
+            self.layout = layout_in(profile, len(self.channel_names), self.name)
             self._resources = stack.pop_all()
 
     def _open(self, file: BinaryIO, stack: ExitStack) -> InputContainer:
@@ -98,20 +115,28 @@ class AudioFile:
         """In seconds, as far as the header tells."""
         return self._container.duration / av.time_base if self._container.duration else None
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self, apart: bool = False) -> Iterator[Block]:
+        """If the channels are to stay `apart`, samples are (samples, channels)."""
         times = Clock(self._container)
         run: Run | None = None
         for frame in self._frames():
             hole_s = times.hole_before(frame, self._end_s)
             if run is None or hole_s or run.format != format_of(frame):
                 yield from run.finish() if run else ()
-                run = Run(frame, self._end_s + hole_s)
+                names = self._names(frame.layout)
+                layout = layout_in(self._profile, len(names), self.name)
+                run = Run(frame, self._end_s + hole_s, names, APART if apart else layout)
             yield from run.add(frame)
             self._end_s = run.end_s
         if run is None:
             raise InputError(f"{self.name} holds no audio that can be decoded")
         yield from run.finish()
         self.damage = self._describe_damage()
+
+    def _names(self, layout: av.AudioLayout) -> list[str]:
+        """FLAC names its channels by their number alone, so its names declare nothing."""
+        declared = self._stream.codec_context.name != "flac"
+        return [channel.name * declared for channel in layout.channels] or [""] * layout.nb_channels
 
     def _frames(self) -> Iterator[av.AudioFrame]:
         try:
@@ -154,16 +179,6 @@ class AudioFile:
         size = (self.duration or 0) * (self._stream.bit_rate or 0) / 8
         bare = self._container.format.name in UNTIMED_FORMATS
         return None if bare and size <= 1.001 * self._size else self.duration
-
-
-def read_samples(source: Source, name: str | None = None) -> Samples:
-    """The whole recording on its own clock, with holes as silence."""
-    with AudioFile(source, name) as file:
-        blocks = list(file.blocks())
-    samples = np.zeros(max((block.end_sample for block in blocks), default=0), np.float32)
-    for block in blocks:
-        samples[block.start_sample : block.end_sample] = block.samples
-    return samples
 
 
 class _Nameless:

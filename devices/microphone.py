@@ -11,6 +11,7 @@ from typing import Any
 from switchscribe.core.audio import SAMPLE_RATE
 from switchscribe.core.errors import DeviceError, first_line
 from switchscribe.core.pcm import MOST_CHANNELS, RATES, Chunk, Lost, PcmFormat
+from switchscribe.devices.profiles import Profile, layout_in, recognised
 
 CHUNK_S = 0.04
 BUFFER_S = 0.25  # this process may be held up for so long; more would make audio come in bursts
@@ -20,7 +21,7 @@ RETRY_S = 1.0
 UNPLUGGED = "microphone unplugged"
 
 
-def _portaudio() -> ModuleType:
+def portaudio() -> ModuleType:
     try:
         import sounddevice
     except OSError as error:
@@ -31,6 +32,20 @@ def _portaudio() -> ModuleType:
         raise DeviceError(f"PortAudio cannot start: {first_line(error)}") from error
     module: ModuleType = sounddevice
     return module
+
+
+def inputs_of(audio: ModuleType) -> list[dict[str, Any]]:
+    return [device for device in audio.query_devices() if device["max_input_channels"]]
+
+
+def preferred(inputs: list[dict[str, Any]], default: int) -> dict[str, Any]:
+    """A device that has a profile comes before the system's default, with most channels first."""
+
+    def rank(device: dict[str, Any]) -> tuple[int, bool]:
+        known = recognised(device["name"]) is not None
+        return known * device["max_input_channels"], device["index"] == default
+
+    return max(inputs, key=rank)
 
 
 @dataclass(frozen=True)
@@ -44,19 +59,26 @@ class Microphone:
     """Time goes on while it cannot deliver: an overflow or a pulled plug gives `Lost`."""
 
     def __init__(
-        self, wanted: str | None, on_notice: Callable[[str], object], rescan: bool = False
+        self,
+        wanted: str | None,
+        on_notice: Callable[[str], object],
+        rescan: bool = False,
+        profile: Profile | None = None,
     ) -> None:
-        """`wanted` is a number or part of a name; without it, the system's default is taken.
+        """`wanted` is a number or part of a name; without it, a known array is taken, or else the
+        system's default.
 
         `rescan` finds what has been plugged in since this process last looked.
         """
-        self._audio, self._on_notice = _portaudio(), on_notice
+        self._audio, self._on_notice = portaudio(), on_notice
         if rescan:
             self._rescan()
         device = self._find(wanted)
         self.name: str = device["name"]
         self._host_api = device["hostapi"]
+        self.profile = profile or recognised(self.name)
         self.format = self._choose_format(device)
+        self.layout = layout_in(self.profile, self.format.channels, self.name)
         self._queue: asyncio.Queue[_Captured | None] = asyncio.Queue()
         self._stopped = asyncio.Event()
         self._heard_to = 0.0  # on the monotonic clock
@@ -161,13 +183,13 @@ class Microphone:
             raise DeviceError(f"PortAudio cannot start: {first_line(error)}") from error
 
     def _inputs(self) -> list[dict[str, Any]]:
-        return [device for device in self._audio.query_devices() if device["max_input_channels"]]
+        return inputs_of(self._audio)
 
     def _find(self, wanted: str | None) -> dict[str, Any]:
         if not (inputs := self._inputs()):
             raise DeviceError("there is no microphone; plug one in, or play a file with --replay")
         if wanted is None:
-            found = [d for d in inputs if d["index"] == self._audio.default.device[0]] or inputs[:1]
+            found = [preferred(inputs, self._audio.default.device[0])]
         else:
             found = [d for d in inputs if wanted in (d["name"], str(d["index"]))]
             if not wanted.isdecimal():
@@ -179,9 +201,14 @@ class Microphone:
         return found[0]
 
     def _choose_format(self, device: dict[str, Any]) -> PcmFormat:
-        """Both sides of a stereo input. Of more, the first: an array's processed channel."""
+        """All that a profile names. Without one, both sides of a stereo input, and of more only the
+        first, since sound servers offer any number."""
         most, usual = device["max_input_channels"], round(device["default_samplerate"])
-        for channels in (2 if most == 2 else 1, min(most, MOST_CHANNELS)):
+        counts = [2 if most == 2 else 1, min(most, MOST_CHANNELS)]
+        if self.profile and not self.profile.layouts[0].mixes:
+            layouts = (own for own in self.profile.layouts if own.azimuth is None)
+            counts = [own.least_channels for own in layouts if own.least_channels <= most] or [most]
+        for channels in counts:
             for rate in (rate for rate in (SAMPLE_RATE, usual, 48_000) if rate in RATES):
                 with suppress(self._audio.PortAudioError):
                     self._audio.check_input_settings(device["index"], channels, "int16", None, rate)

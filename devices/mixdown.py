@@ -6,7 +6,7 @@ import numpy as np
 
 from switchscribe.core.audio import Floats, Samples
 
-# Surround keeps its dialogue in the centre. The bass channel is not left out, because arrays and
+# Surround keeps its dialogue in the centre. The bass channel is not left out, because
 # multitrack recorders get surround's channel names too.
 WEIGHTS = {"FC": 2.0, "LFE": 0.5}
 OPPOSED = -0.3  # a correlation below this means a channel is wired the wrong way round

@@ -5,17 +5,23 @@ import time
 from collections.abc import AsyncIterator, Iterator
 
 from switchscribe.core.audio import ROUNDING, SAMPLE_RATE, to_samples
-from switchscribe.core.pcm import Chunk, Lost, PcmFormat, to_pcm
-from switchscribe.devices.file import AudioFile
+from switchscribe.core.errors import InputError
+from switchscribe.core.pcm import MOST_CHANNELS, Chunk, Lost, PcmFormat, to_pcm
+from switchscribe.devices.conversion import mixes
+from switchscribe.devices.opening import Audio
 
 CHUNK = to_samples(0.04)
 
 
 class Replay:
-    format = PcmFormat()
+    """An array's channels are all played, as the device itself would give them."""
 
-    def __init__(self, audio: AudioFile) -> None:
+    def __init__(self, audio: Audio) -> None:
         self._audio, self.name = audio, audio.name
+        count = len(audio.channel_names)
+        self._apart = not mixes(audio.channel_names, audio.layout) and count <= MOST_CHANNELS
+        self.format = PcmFormat(channels=count if self._apart else 1)
+        self.layout = audio.layout if self._apart else None
         self._stopped = asyncio.Event()
 
     def stop(self) -> None:
@@ -34,7 +40,9 @@ class Replay:
 
     def _timed(self) -> Iterator[tuple[Chunk, int]]:
         position = 0
-        for block in self._audio.blocks():
+        for block in self._audio.blocks(self._apart):
+            if self._apart and block.samples.shape[1] != self.format.channels:
+                raise InputError(f"{self.name} changes its number of channels midway")
             if block.start_sample > position + ROUNDING:
                 yield Lost(block.start_sample - position, "no audio"), block.start_sample
                 position = block.start_sample

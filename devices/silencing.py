@@ -14,6 +14,7 @@ from switchscribe.core.audio import to_samples
 from switchscribe.core.errors import InputError, first_line
 from switchscribe.core.segments import Span
 from switchscribe.devices.file import SEALED, AudioFile, Clock
+from switchscribe.devices.profiles import MIX
 
 MUXERS = {"aac": "adts", "mov": "mp4", "mpeg": "vob"}  # where they are not named as the readers
 SUFFIXES = {".mov": "mov", ".webm": "webm"}
@@ -40,7 +41,7 @@ def silence(path: Path, span: Span, duration: float, target: BinaryIO) -> None:
             f"cannot write {path.name} again ({first_line(error)}), so nothing was erased"
         ) from error
     end, inside = 0, Span(span.start_sample + SHIFT, span.end_sample - SHIFT)
-    with AudioFile(target, path.name) as written:
+    with AudioFile(target, path.name, MIX) as written:
         for block in written.blocks():
             first, last = (
                 max(at - block.start_sample, 0) for at in (inside.start_sample, inside.end_sample)

@@ -2,21 +2,25 @@
 
 import asyncio
 import os
-from collections.abc import Coroutine, Iterable
+from collections.abc import Coroutine, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+from switchscribe.core.errors import UsageError
 from switchscribe.core.languages import Languages
 from switchscribe.decoding import Decoding
-from switchscribe.devices.file import AudioFile, Source
+from switchscribe.devices.file import Source
+from switchscribe.devices.opening import open_audio
+from switchscribe.devices.profiles import profile_of
 from switchscribe.files import transcribe_file
+from switchscribe.gatherings import gathering_of
 from switchscribe.models.engine import Backend, Device, Engine, Precision
 from switchscribe.models.hub import DEFAULT_LANGUAGE_MODEL
 from switchscribe.segmenters.lookup import Choice
-from switchscribe.settings import Settings
+from switchscribe.settings import Settings, together_of
 from switchscribe.speakers.labelling import Labelling
 from switchscribe.transcript import Transcript
 
@@ -26,7 +30,7 @@ _recent_engine = lru_cache(maxsize=1)(Engine)
 
 
 def transcribe(
-    audio: Source,
+    audio: Source | Sequence[str | os.PathLike[str]],
     languages: str | Iterable[str] | None = None,
     *,
     model: str | os.PathLike[str] = "auto",
@@ -36,6 +40,10 @@ def transcribe(
     precision: Precision = "auto",
     segmenter: Choice | None = None,
     segments: str | os.PathLike[str] | None = None,
+    profile: str | os.PathLike[str] | None = None,
+    audio_track: int | None = None,
+    tracks: bool = False,
+    fuse: bool = False,
     decoding: str = "full",
     beam: int = 1,
     speakers: str | int = "auto",
@@ -45,18 +53,25 @@ def transcribe(
     translate_url: str | None = None,
     translate_model: str | None = None,
 ) -> Transcript:
-    """Transcribe a path or a binary file. The options are those of `switchscribe transcribe`.
+    """Transcribe a path or a binary file, or with `tracks` or `fuse` a list of paths.
 
+    The options are those of `switchscribe transcribe`.
     The models stay loaded for the next call with the same ones. A damaged recording gives the
     transcript of its intact part, with `damage` set. Every other fault is a `SwitchscribeError`.
     """
     labelling = Labelling.asked(speakers, _path(data), speaker_model)
     allowed = Languages.parse(languages).into(translate)
+    device_facts = profile_of(profile), audio_track, together_of(tracks, fuse)
     settings = Settings(
-        allowed, segmenter, _path(segments), labelling, Decoding.asked(decoding, beam)
+        allowed,
+        segmenter,
+        _path(segments),
+        labelling,
+        Decoding.asked(decoding, beam),
+        *device_facts,
     )
-    with AudioFile(audio) as file:
-        cutter = settings.segmenter_for(file.name)
+
+    def loaded() -> Engine:
         engine = _recent_engine(
             os.fspath(model),
             language_model=os.fspath(language_model),
@@ -68,8 +83,20 @@ def transcribe(
             translate_model=translate_model,
         )
         settings.prepare(engine)
+        return engine
+
+    paths = [audio] if isinstance(audio, str | os.PathLike) else audio
+    if settings.together and isinstance(paths, Sequence) and paths:
+        from switchscribe.combining import transcribe_together
+
+        gathering = gathering_of(list(map(Path, paths)))
+        return run_blocking(transcribe_together(gathering, loaded(), settings))
+    if settings.together or (isinstance(audio, Sequence) and not isinstance(audio, str)):
+        raise UsageError("a list of paths needs tracks=True or fuse=True, and those need paths")
+    with open_audio(audio, None, settings.profile, audio_track) as file:
+        cutter = settings.segmenter_for(file.name)
         return run_blocking(
-            transcribe_file(file, engine, cutter, allowed, labelling, settings.decoding)
+            transcribe_file(file, loaded(), cutter, allowed, labelling, settings.decoding)
         )
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from switchscribe.core.audio import SAMPLE_RATE, WINDOW
 from switchscribe.core.errors import SwitchscribeError, first_line
-from switchscribe.devices.file import AudioFile
+from switchscribe.devices.opening import Audio, open_audio
 from switchscribe.disk import write_atomically
 from switchscribe.editing.saved import SavedRecord
 from switchscribe.files import transcribe_file
@@ -37,7 +37,7 @@ class Batch:
 
     def __init__(self, jobs: Sequence[Job], settings: Settings) -> None:
         self._settings, self._single = settings, len(jobs) == 1
-        self._held: dict[int, AudioFile] = {}  # pipes, which can be opened only once
+        self._held: dict[int, Audio] = {}  # pipes, which can be opened only once
         self._waiting: list[tuple[Job, float]] = []
         self.outcomes: list[Outcome] = []
         self.printable = ""  # for standard output
@@ -67,6 +67,8 @@ class Batch:
                 running[task] = max(seconds or math.inf, WINDOW_S)  # unknown may be long
 
     def _probe(self, job: Job) -> float:
+        if job.gathering:
+            return max(_duration(file) for file, _ in job.gathering.sources)
         self._segmenter(job)
         audio = self._open(job)
         if job.source.is_file() and job.source != STANDARD_INPUT:
@@ -75,11 +77,13 @@ class Batch:
         self._held[id(job)] = audio
         return audio.duration or 0.0
 
-    def _open(self, job: Job) -> AudioFile:
+    def _open(self, job: Job) -> Audio:
         if held := self._held.pop(id(job), None):
             return held
-        piped = job.source == STANDARD_INPUT
-        return AudioFile(sys.stdin.buffer, "stdin") if piped else AudioFile(job.source)
+        source, name = (
+            (sys.stdin.buffer, "stdin") if job.source == STANDARD_INPUT else (job.source, None)
+        )
+        return open_audio(source, name, self._settings.profile, self._settings.audio_track)
 
     def _segmenter(self, job: Job) -> Segmenter:
         return self._settings.segmenter_for(str(job.source), self._single)
@@ -87,7 +91,7 @@ class Batch:
     async def _run(
         self, job: Job, seconds: float, engine: Engine, advance: Callable[[float], object]
     ) -> None:
-        reported, settings = 0.0, self._settings
+        reported = 0.0
 
         def on_progress(reached: float) -> None:
             nonlocal reported
@@ -95,18 +99,10 @@ class Batch:
             reported = min(reached, seconds)
 
         try:
-            with self._open(job) as audio:
-                transcript = await transcribe_file(
-                    audio,
-                    engine,
-                    self._segmenter(job),
-                    settings.languages,
-                    settings.labelling,
-                    settings.decoding,
-                    on_progress,
-                )
+            transcript = await self._transcribe(job, engine, on_progress)
+            name = "stdin" if job.source == STANDARD_INPUT else job.source
             notes = self._deliver(job, transcript)
-            damage = transcript.damage and f"{audio.name} is {transcript.damage}"
+            damage = transcript.damage and f"{name} is {transcript.damage}"
             self.outcomes.append(Outcome(job, damage, [*transcript.doubts, *notes]))
         except SwitchscribeError as error:
             self.outcomes.append(Outcome(job, str(error)))
@@ -115,9 +111,21 @@ class Batch:
             self.outcomes.append(Outcome(job, f"could not transcribe {job.source} ({cause})"))
         on_progress(seconds)
 
+    async def _transcribe(
+        self, job: Job, engine: Engine, on_progress: Callable[[float], object]
+    ) -> Transcript:
+        settings = self._settings
+        if job.gathering:
+            from switchscribe.combining import transcribe_together
+
+            return await transcribe_together(job.gathering, engine, settings, on_progress)
+        with self._open(job) as audio:
+            choices = settings.languages, settings.labelling, settings.decoding
+            return await transcribe_file(audio, engine, self._segmenter(job), *choices, on_progress)
+
     def _deliver(self, job: Job, transcript: Transcript) -> list[str]:
         """Gives what the user should know."""
-        if job.json and job.source.is_file():
+        if job.json and job.source.is_file() and not (job.gathering and job.gathering.sources[1:]):
             way = os.path.relpath(job.source.resolve(), job.json.parent.resolve())
             transcript = replace(transcript, recording=Path(way).as_posix())
         if job.json and os.path.exists(job.json.with_suffix(EDITS)):
@@ -128,3 +136,8 @@ class Batch:
             else:
                 write_atomically(path, render(transcript, format))
         return []
+
+
+def _duration(file: Path) -> float:
+    with open_audio(file) as audio:
+        return audio.duration or 0.0

@@ -8,7 +8,7 @@ from switchscribe.core.audio import Block, to_seconds
 from switchscribe.core.languages import Languages
 from switchscribe.core.segments import Gap, Segment, Translation
 from switchscribe.decoding import FULL, Decoding
-from switchscribe.devices.file import AudioFile
+from switchscribe.devices.opening import Audio, Track
 from switchscribe.events import Done, Final, Progress
 from switchscribe.models.engine import Engine
 from switchscribe.pipeline import transcribe_stream
@@ -22,7 +22,7 @@ BLOCKS_A_READ = 30
 
 
 async def transcribe_file(
-    audio: AudioFile,
+    audio: Audio | Track,
     engine: Engine,
     segmenter: Segmenter,
     languages: Languages,
@@ -35,7 +35,7 @@ async def transcribe_file(
     translations: list[Translation] = []
     duration = 0.0
     blocks = read_blocks(audio.blocks())
-    speakers = await in_thread(labelling.start, engine)
+    speakers = await in_thread(labelling.beside(audio.layout).start, engine)
     events = transcribe_stream(
         blocks, engine, segmenter, languages, speakers.diariser(engine), decoding
     )

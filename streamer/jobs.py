@@ -11,6 +11,7 @@ from tempfile import TemporaryFile
 from switchscribe.core.errors import InputError, OutputError, UsageError, first_line
 from switchscribe.core.media import MEDIA
 from switchscribe.formats import check_printable, suffix
+from switchscribe.gatherings import Gathering, gatherings_in
 from switchscribe.walking import walk
 
 STANDARD_INPUT = Path("-")
@@ -24,6 +25,7 @@ class Job:
     outdated: bool = False  # an output that is kept is older than the recording
     json: Path | None = None  # where its JSON is or would be, which is what the editor opens
     overwrite: bool = False
+    gathering: Gathering | None = None  # if its meeting has several recordings or tracks
 
 
 def plan(
@@ -33,16 +35,20 @@ def plan(
     overwrite: bool,
     protected: Sequence[Path] = (),
     transcripts: bool = False,
+    together: bool = False,
 ) -> list[Job]:
     """A job for each recording. No output is a recording, another's output, or in `protected`.
 
-    With `transcripts`, the inputs are those.
+    With `transcripts`, the inputs are those. With `together`, a job is a meeting's recordings.
     """
-    places = _find(inputs, transcripts)
+    gatherings = {own.sources[0][0]: own for own in (gatherings_in(inputs) if together else ())}
+    protected = [*protected, *(file for own in gatherings.values() for file, _ in own.sources)]
+    named = ((source, Path(f"{own.place}.all")) for source, own in gatherings.items())
+    places = named if together else _find(inputs, transcripts)
     found = list({source.absolute(): (source, place) for source, place in places}.values())
     if folder is None:
         check_printable(formats, len(found))
-        return [Job(found[0][0], {formats[0]: None})]
+        return [Job(found[0][0], {formats[0]: None}, gathering=gatherings.get(found[0][0]))]
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"-o needs a folder, and {folder} is a file")
 
@@ -64,7 +70,11 @@ def plan(
         kept = [path for path in outputs.values() if os.path.exists(path) and not overwrite]
         wanted = {format: path for format, path in outputs.items() if path not in kept}
         outdated = any(_is_newer(source, path) for path in kept)
-        jobs.append(Job(source, wanted, outdated, folder / f"{stem}.json", overwrite))
+        jobs.append(
+            Job(
+                source, wanted, outdated, folder / f"{stem}.json", overwrite, gatherings.get(source)
+            )
+        )
     return jobs
 
 

@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 
 from switchscribe.core.audio import Block, to_samples
+from switchscribe.core.bearings import REMOTE, place_of
 from switchscribe.core.errors import UsageError
 from switchscribe.core.languages import Languages
 from switchscribe.core.segments import Gap, Segment
@@ -60,7 +61,7 @@ async def transcribe_stream(
             while gaps:
                 yield gaps.pop(0)
             in_order = sorted(recognition.segments, key=lambda segment: segment.start_sample)
-            finals = list(map(turns.number, _by_speaker(in_order, diariser)))
+            finals = list(map(turns.number, _by_speaker(in_order, diariser, tape)))
             translating.add(finals, cuts.settled_sample)
             for segment in finals:
                 yield Final(segment)
@@ -92,7 +93,7 @@ async def transcribe_live(
             finals, partials = await recognition.step(cuts)
             while gaps:
                 yield gaps.pop(0)
-            finals = list(map(turns.number, _by_speaker(finals, diariser)))
+            finals = list(map(turns.number, _by_speaker(finals, diariser, tape)))
             translating.add(finals, settled := recognition.settled_sample)
             for segment in finals:
                 yield Final(segment)
@@ -110,9 +111,19 @@ async def transcribe_live(
     yield Done(tape.end_sample)
 
 
-def _by_speaker(segments: Iterable[Segment], diariser: Diariser | None) -> Iterator[Segment]:
+def _by_speaker(
+    segments: Iterable[Segment], diariser: Diariser | None, tape: Tape
+) -> Iterator[Segment]:
     for segment in map(_unlabelled, segments):
-        yield from diariser.split(segment) if diariser else [segment]
+        for part in diariser.split(segment) if diariser else [segment]:
+            yield _located(part, tape)
+
+
+def _located(segment: Segment, tape: Tape) -> Segment:
+    place = place_of(tape.bearings(segment.start_sample, segment.end_sample))
+    if place == REMOTE:
+        return replace(segment, track="remote")
+    return segment if place is None or place < 0 else replace(segment, azimuth=round(place) % 360)
 
 
 def _unlabelled(segment: Segment) -> Segment:

@@ -3,12 +3,13 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import cast
+from typing import Literal, cast
 
 from switchscribe.annotation import Annotations
 from switchscribe.core.errors import UsageError
 from switchscribe.core.languages import Languages
 from switchscribe.decoding import FULL, Decoding
+from switchscribe.devices.profiles import Profile
 from switchscribe.formats.readers import read_annotations
 from switchscribe.models.engine import Engine
 from switchscribe.pipeline import check_languages
@@ -24,6 +25,9 @@ class Settings:
     segments: Path | None = None
     labelling: Labelling = field(default_factory=lambda: Labelling("off"))
     decoding: Decoding = FULL
+    profile: Profile | None = None
+    audio_track: int | None = None  # counted from 1
+    together: Literal["tracks", "fuse"] | None = None  # what several recordings of a meeting are
 
     def __post_init__(self) -> None:
         segmenter_of(self._choice)
@@ -32,6 +36,10 @@ class Settings:
             raise UsageError("the oracle segmenter needs a reference; give it with --segments FILE")
         if self.segments and not oracle:
             raise UsageError(f"--segments is for the oracle segmenter, not for {name}")
+        if self.together and self.audio_track:
+            raise UsageError(f"--audio-track takes one track, and --{self.together} takes all")
+        if self.together == "fuse" and self.profile:
+            raise UsageError("--profile is one device's, and --fuse takes several; leave it out")
 
     def segmenter_for(self, recording: str, only_recording: bool = True) -> Segmenter:
         if not self.segments:
@@ -48,7 +56,8 @@ class Settings:
         if not self.segments and len(self.languages.codes or engine.recogniser.languages) > 1:
             engine.identified_languages(self.languages.codes)
         segmenter_of(self._choice).prepare(engine)
-        self.labelling.start(engine)
+        if self.together != "tracks":
+            self.labelling.beside(self.profile.layouts[0] if self.profile else None).start(engine)
         if self.languages.translate:
             engine.translator(self.languages.translate)
         if engine.chat:
@@ -57,3 +66,9 @@ class Settings:
     @property
     def _choice(self) -> Choice:
         return self.segmenter or ("oracle" if self.segments else "language")
+
+
+def together_of(tracks: bool, fuse: bool) -> Literal["tracks", "fuse"] | None:
+    if tracks and fuse:
+        raise UsageError("--tracks is for a recording of each speaker, and --fuse of each device")
+    return "tracks" if tracks else "fuse" if fuse else None

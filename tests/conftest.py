@@ -9,7 +9,7 @@ from hypothesis import settings
 
 from serving import Server
 from support import SAMPLE
-from switchscribe.devices.file import read_samples
+from switchscribe.devices.opening import read_samples
 from switchscribe.models.engine import Engine
 from voices import export_embedder
 

@@ -10,7 +10,7 @@ import torch
 
 from switchscribe.core.audio import levelled, to_samples
 from switchscribe.core.segments import SpeakerTurn
-from switchscribe.devices.file import read_samples
+from switchscribe.devices.opening import read_samples
 
 PEOPLE = "kerstin", "libri-2609", "libri-2033", "thorsten"
 

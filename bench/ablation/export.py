@@ -13,7 +13,7 @@ from switchscribe.bench.clips import clip_name
 from switchscribe.bench.datasets.dataset import Recording
 from switchscribe.core.audio import SAMPLE_RATE
 from switchscribe.core.segments import Segment
-from switchscribe.devices.file import read_samples
+from switchscribe.devices.opening import read_samples
 from switchscribe.disk import writing
 from switchscribe.formats.table import inert_cell
 from switchscribe.models.cache import building

@@ -18,7 +18,7 @@ from switchscribe.core.audio import Block
 from switchscribe.core.errors import say_once
 from switchscribe.core.languages import Languages
 from switchscribe.core.segments import Segment
-from switchscribe.devices.file import AudioFile
+from switchscribe.devices.opening import open_audio
 from switchscribe.files import read_blocks, transcribe_file
 from switchscribe.formats.native import read_json, read_turn, turn_fields, write_json
 from switchscribe.hearing import hear
@@ -32,7 +32,7 @@ from switchscribe.speakers.labelling import Labelling
 from switchscribe.speakers.record import with_speakers
 from switchscribe.transcript import Transcript
 
-RECOGNITION = "", ".core", ".devices", ".models", ".models.whisper"
+RECOGNITION = "", ".core", ".devices", ".devices.arrays", ".models", ".models.whisper"
 ALL_CODE = *RECOGNITION, ".segmenters", ".speakers"
 
 
@@ -146,7 +146,7 @@ class Runner:
 
     async def _hear(self, recording: Recording) -> Stored:
         speakers = await asyncio.to_thread(self._labelling.start, self._engine)
-        with AudioFile(recording.audio) as file:
+        with open_audio(recording.audio) as file:
             blocks = hear(read_blocks(file.blocks()), self._engine, lambda gap: None)
             diariser = speakers.diariser(self._engine)
             self._blocks[recording.audio] = [
@@ -191,7 +191,7 @@ class Runner:
         languages = Languages(recording.languages * system.given)
 
         async def decode() -> Stored:
-            with AudioFile(recording.audio) as file:
+            with open_audio(recording.audio) as file:
                 parts = OracleSegmenter(cuts), languages, Labelling("off"), system.decoding
                 return {"transcript": write_json(await transcribe_file(file, self._engine, *parts))}
 

@@ -11,7 +11,7 @@ from switchscribe.bench.datasets.archives import files_under
 from switchscribe.bench.datasets.building import from_hub, mix_into
 from switchscribe.bench.datasets.dataset import Dataset, Recording
 from switchscribe.core.errors import InputError, UsageError
-from switchscribe.devices.file import read_samples
+from switchscribe.devices.opening import read_samples
 from switchscribe.formats.readers import read_annotations
 from switchscribe.formats.readers.kaldi import Index, read_index
 from switchscribe.formats.readers.source import Source

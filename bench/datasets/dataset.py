@@ -11,7 +11,7 @@ from switchscribe.annotation import Annotation, name_parts
 from switchscribe.bench.metrics.tokens import with_languages
 from switchscribe.core.audio import clock, to_samples, to_seconds
 from switchscribe.core.errors import InputError
-from switchscribe.devices.file import AudioFile
+from switchscribe.devices.opening import open_audio
 from switchscribe.segmenters.protocol import LONGEST_S
 
 
@@ -77,7 +77,7 @@ def _named_in(references: Sequence[Annotation]) -> list[str]:
 
 
 def _measured(recording: Recording) -> Recording:
-    with AudioFile(recording.audio) as file:
+    with open_audio(recording.audio) as file:
         duration = file.duration or to_seconds(max(block.end_sample for block in file.blocks()))
     said = recording.reference.utterances
     if said and said[len(said) // 2].start > duration:

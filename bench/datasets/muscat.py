@@ -16,7 +16,7 @@ from switchscribe.core.audio import Samples, to_samples
 from switchscribe.core.errors import InputError, first_line
 from switchscribe.core.extras import require
 from switchscribe.core.languages import language_code
-from switchscribe.devices.file import read_samples
+from switchscribe.devices.opening import read_samples
 from switchscribe.formats.readers.source import language_in
 from switchscribe.models.cache import building, cache_path
 

@@ -13,7 +13,7 @@ from switchscribe.bench.metrics.comparison import Comparison
 from switchscribe.bench.metrics.tokens import Metric
 from switchscribe.core.audio import SAMPLE_RATE
 from switchscribe.core.segments import Segment, meeting_each
-from switchscribe.devices.file import read_samples
+from switchscribe.devices.opening import read_samples
 
 MOST_RECORDINGS = 200
 BIT_RATE = 16_000  # 10 MB of the page for an hour

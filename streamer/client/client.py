@@ -63,6 +63,7 @@ class Client:
         translate: str | None = None,
         title: str | None = None,
         room: str | None = None,
+        profile: str | dict[str, Any] | None = None,
     ) -> AsyncGenerator[Event]:
         """Holds a meeting with this 16-bit PCM, and gives its events.
 
@@ -79,6 +80,7 @@ class Client:
             translate,
             title,
             room,
+            profile,
         )
         spool = Spool.create(self.outbox, label)
         self._senders.add(sender := Sender(self.address, spool, self._on_notice))

@@ -42,6 +42,7 @@ class Label:
     translate: str | None = None
     title: str | None = None
     room: str | None = None
+    profile: str | dict[str, Any] | None = None
     meeting: str | None = None
     secret: str | None = None
     origin: int = 0  # the frame of the spool at which the meeting begins

@@ -70,7 +70,10 @@ class Desk:
         if id in self._playing and self._playing[id][0] != version:
             self.forget(id)
         playing = self._playing.pop(id, None)
-        self._playing[id] = playing or (version, Playback(path, duration))
+        self._playing[id] = playing or (
+            version,
+            Playback(path, duration, self.shelf.open(id).listening),
+        )
         for old in list(self._playing)[:-MOST_PLAYING]:
             self.forget(old)
         return self._playing[id][1]

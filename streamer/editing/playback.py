@@ -17,7 +17,8 @@ from switchscribe.core.audio import SAMPLE_RATE, Block, to_samples
 from switchscribe.core.errors import InputError, SwitchscribeError, first_line
 from switchscribe.core.pcm import PcmFormat, to_pcm
 from switchscribe.core.segments import Span
-from switchscribe.devices.file import AudioFile
+from switchscribe.devices.opening import open_audio
+from switchscribe.devices.profiles import Profile
 
 HEADER = struct.Struct("<4sI8sIHHIIHH4sI")
 PART = 1 << 18
@@ -25,7 +26,7 @@ POLL_S = 0.02
 
 
 class Playback:
-    def __init__(self, path: Path, duration: float) -> None:
+    def __init__(self, path: Path, duration: float, profile: Profile) -> None:
         size = min(2 * to_samples(duration), (1 << 32) - 2 * HEADER.size)
         self.size = HEADER.size + size
         self._file = TemporaryFile(buffering=0)  # noqa: SIM115
@@ -35,7 +36,7 @@ class Playback:
         self._file.truncate(self.size)
         self._ready, self._wanted = HEADER.size, True
         self._fault: SwitchscribeError | None = None
-        threading.Thread(target=self._decode, args=[path], daemon=True).start()
+        threading.Thread(target=self._decode, args=[path, profile], daemon=True).start()
 
     def close(self) -> None:
         self._fault, self._wanted = InputError("the audio has been closed; try again"), False
@@ -62,9 +63,9 @@ class Playback:
                 yield (block := Block(position, PcmFormat().floats(pcm)[:, 0]))
                 position = block.end_sample
 
-    def _decode(self, path: Path) -> None:
+    def _decode(self, path: Path, profile: Profile) -> None:
         try:
-            with AudioFile(path, path.name) as audio:
+            with open_audio(path, path.name, profile) as audio:
                 for block in audio.blocks():
                     if not self._wanted:
                         return

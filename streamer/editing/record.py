@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from switchscribe.core.segments import Span
+from switchscribe.devices.profiles import MIX, Profile
 from switchscribe.editing.corrections import Corrections, after, in_force
 from switchscribe.editing.sheet import Sheet
 from switchscribe.transcript import Transcript
@@ -19,6 +20,7 @@ class Record(ABC):
     id: str
     name: str
     corrections: Corrections
+    listening: Profile = MIX  # how its audio is played
 
     @abstractmethod
     def summary(self) -> dict[str, Any]:

@@ -29,7 +29,12 @@ class Turn:
             [w.start, w.end, " " * w.spaced + w.text, round(w.probability, 2), w.language]
             for w in whole.words
         ]
-        return {"speaker": whole.speaker, "suspected": whole.suspected_language, "words": words}
+        seat = {} if whole.azimuth is None else {"azimuth": whole.azimuth}
+        return {
+            "speaker": whole.speaker,
+            "suspected": whole.suspected_language,
+            "words": words,
+        } | seat
 
     @cached_property
     def key(self) -> str:
@@ -46,6 +51,8 @@ class Cell(NamedTuple):
     speaker: str | None
     language: str | None
     suspected: str | None
+    azimuth: float | None = None
+    track: str | None = None
 
 
 @dataclass(frozen=True)
@@ -94,14 +101,25 @@ def _cells(turns: Sequence[Turn]) -> list[Cell]:
         owners = (pair for pair in enumerate(turn.segments) for _ in pair[1].words)
         for word, (part, own) in zip(turn.whole.words, owners, strict=True):
             cells.append(
-                Cell(word, number, part, own.speaker, own.language, own.suspected_language)
+                Cell(
+                    word,
+                    number,
+                    part,
+                    own.speaker,
+                    own.language,
+                    own.suspected_language,
+                    own.azimuth,
+                    own.track,
+                )
             )
     return cells
 
 
 def _turn(cells: Iterable[Cell]) -> Turn:
     segments = []
-    for (_, speaker, language, suspected), own in groupby(cells, lambda cell: cell[2:]):
-        empty = Segment(0, 0, language, speaker, suspected)
+    for (_, speaker, language, suspected, azimuth, track), own in groupby(
+        cells, lambda cell: cell[2:]
+    ):
+        empty = Segment(0, 0, language, speaker, suspected, azimuth=azimuth, track=track)
         segments.append(empty.with_words([cell.word for cell in own]))
     return Turn(segments)

@@ -106,6 +106,8 @@ def read_segment(fields: dict[str, Any]) -> Segment:
         tuple(words),
         fields["id"],
         fields["turn"],
+        azimuth=None if fields.get("azimuth") is None else round(float(fields["azimuth"])),
+        track=None if fields.get("track") is None else str(fields["track"]),
     )
 
 
@@ -126,7 +128,7 @@ def turn_fields(turn: SpeakerTurn) -> dict[str, Any]:
 
 
 def segment_fields(segment: Segment) -> dict[str, Any]:
-    suspected = segment.suspected_language
+    optional = {name: getattr(segment, name) for name in ("suspected_language", "azimuth", "track")}
     return {
         "id": segment.id,
         "turn": segment.turn,
@@ -134,7 +136,7 @@ def segment_fields(segment: Segment) -> dict[str, Any]:
         "end": segment.end,
         "speaker": segment.speaker,
         "language": segment.language,
-        **({"suspected_language": suspected} if suspected else {}),
+        **{name: value for name, value in optional.items() if value is not None},
         "text": segment.text,
         "words": [word_fields(word) for word in segment.words],
     }

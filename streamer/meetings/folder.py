@@ -15,6 +15,7 @@ from typing import Any
 from switchscribe.core.errors import BusyError, InputError, NotFoundError, first_line
 from switchscribe.core.languages import ChineseScript, Languages
 from switchscribe.core.pcm import PcmFormat
+from switchscribe.devices.profiles import Layout
 from switchscribe.disk import (
     PRIVATE_FILE,
     claimed,
@@ -63,6 +64,7 @@ class Details:
     speaker_model: str | None = None  # the file, unless it is the default one
     sample_rate: int = PcmFormat.sample_rate
     channels: int = 1
+    layout: dict[str, Any] | None = None  # of the channels, as in a geometry file
     upload: str | None = None  # the file's name, if it was no live meeting
     keep_audio: bool = True
     failure: str | None = None  # why it cannot be refined
@@ -91,6 +93,10 @@ class Details:
     @property
     def format(self) -> PcmFormat:
         return PcmFormat(self.sample_rate, self.channels)
+
+    @property
+    def channel_layout(self) -> Layout | None:
+        return None if self.layout is None else Layout.parse(self.layout)
 
     @property
     def languages_now(self) -> Languages:

@@ -20,6 +20,7 @@ from switchscribe.core.errors import (
 )
 from switchscribe.core.languages import Languages
 from switchscribe.core.pcm import PcmFormat
+from switchscribe.devices.profiles import Layout
 from switchscribe.entries import Entry, read_entries
 from switchscribe.meetings.folder import Details, Folder, Store
 from switchscribe.meetings.journal import as_event
@@ -107,6 +108,7 @@ class Host:
         speakers: str | int | None = None,
         title: str | None = None,
         room: str | None = None,
+        layout: Layout | None = None,
     ) -> Meeting:
         """`room` is a name."""
         mode = self.speakers(speakers)
@@ -119,6 +121,7 @@ class Host:
                 self.engine.recogniser.name,
                 sample_rate=format.sample_rate,
                 channels=format.channels,
+                layout=layout and layout.fields,
                 title=title,
                 room=place and place.id,
             )

@@ -172,7 +172,7 @@ class Lanes:
         for span in spans:
             playback = Playback(self._recording, span.start_sample)
             block = await in_thread(playback.to, span.end_sample, True)
-            yield Block(span.start_sample, block.samples)
+            yield block.moved(span.start_sample)
 
     async def _quietest(self, start: int, length: int) -> int:
         return await in_thread(self._recording.quietest, start, start + length)

@@ -52,7 +52,9 @@ class Meeting:
             if folder.details.ended:
                 raise BusyError(f"{folder.id} has just ended; try again")
             self._journal = stack.enter_context(closing(Journal(folder.events)))
-            self._recording = recording = Recording(folder.pcm, folder.details.format)
+            self._recording = recording = Recording(
+                folder.pcm, folder.details.format, folder.details.channel_layout
+            )
             stack.callback(recording.close)
             self._resources = stack.pop_all()
         segmenter = segmenter or LanguageSegmenter()

@@ -11,6 +11,7 @@ from switchscribe.core.audio import FRAME, Block, framed, smoothed
 from switchscribe.core.errors import OutputError
 from switchscribe.core.pcm import PcmFormat
 from switchscribe.devices.conversion import Converter
+from switchscribe.devices.profiles import Layout
 from switchscribe.disk import open_private, sync_folder, write_at, writing
 
 FRAMES_A_WRITE = 1 << 18
@@ -18,8 +19,8 @@ QUIET_WIDTH = 11  # frames; longer than the closure inside a word
 
 
 class Recording:
-    def __init__(self, path: Path, format: PcmFormat) -> None:
-        self._path, self.format = path, format
+    def __init__(self, path: Path, format: PcmFormat, layout: Layout | None = None) -> None:
+        self._path, self.format, self.layout = path, format, layout
         self._file = open(open_private(path), "r+b", buffering=0)  # noqa: PTH123, SIM115
         self.frames = path.stat().st_size // format.frame_bytes
         self.synced = 0  # frames that would outlast a power cut
@@ -66,7 +67,7 @@ class Playback:
     def __init__(self, recording: Recording, start_sample: int) -> None:
         self._recording, self.position = recording, start_sample
         format = recording.format
-        self._convert = Converter(format.sample_rate, [""] * format.channels)
+        self._convert = Converter(format.sample_rate, [""] * format.channels, recording.layout)
 
     def to(self, end_sample: int, last: bool) -> Block:
         pcm = self._recording.read(self.position, end_sample)

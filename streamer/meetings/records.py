@@ -9,6 +9,7 @@ from typing import Any
 from switchscribe.core.audio import WINDOW
 from switchscribe.core.errors import InputError, UsageError, first_line
 from switchscribe.core.segments import Segment, Span
+from switchscribe.devices.profiles import MIX, Profile, profile_for
 from switchscribe.disk import PRIVATE_FILE, guarded, writing
 from switchscribe.editing.corrections import Corrections
 from switchscribe.editing.erasure import scrub_entries, scrub_transcript
@@ -62,6 +63,11 @@ class MeetingRecord(Record):
         if any(final.speaker for final in record.finals):
             transcript = completed(transcript, record.finals, record.turns)
         return replace(transcript, segments=_whole(transcript.segments))
+
+    @property
+    def listening(self) -> Profile:  # type: ignore[override]
+        layout = self._folder.details.channel_layout
+        return profile_for(layout.for_people) if layout else MIX
 
     def audio(self, machine: Transcript) -> Path | None:
         return self._folder.audio if self._folder.audio.exists() else None

@@ -3,11 +3,13 @@
 import hashlib
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 
 from switchscribe.core.audio import Block, to_seconds
 from switchscribe.core.errors import BusyError, InputError
 from switchscribe.core.segments import UNTRANSLATED, Translation
 from switchscribe.devices.file import AudioFile
+from switchscribe.devices.profiles import profile_for
 from switchscribe.disk import PRIVATE_FILE, write_atomically, writing
 from switchscribe.events import Progress
 from switchscribe.files import read_blocks
@@ -74,13 +76,17 @@ async def _transcribe(
         raise InputError(f"the audio of {folder.id} has been removed, so it cannot be refined")
     setup = repr((model, details.speakers, str(engine.speaker_model))).encode()
     path = folder.path / f"refining-{hashlib.sha1(setup).hexdigest()[:8]}.jsonl"
+    profile = profile_for(layout) if (layout := details.channel_layout) else None
 
     async def whole(_: object) -> AsyncIterator[Block]:
-        with AudioFile(folder.audio, details.upload) as audio:
+        with AudioFile(folder.audio, details.upload, profile) as audio:
             async for block in read_blocks(audio.blocks()):
                 yield block
 
-    with closing(Journal(path)) as journal, AudioFile(folder.audio, details.upload) as audio:
+    with (
+        closing(Journal(path)) as journal,
+        AudioFile(folder.audio, details.upload, profile) as audio,
+    ):
         start, reached = journal.covered_end, 0
         speakers, ledger = await take_up_speakers(folder, journal, engine, whole)
         blocks, diariser = (
@@ -118,4 +124,7 @@ def _from(start: int, blocks: Iterator[Block]) -> Iterator[Block]:
     for block in blocks:
         if block.end_sample > start:
             skipped = max(start - block.start_sample, 0)
-            yield Block(block.start_sample + skipped - start, block.samples[skipped:])
+            rest = replace(
+                block, start_sample=block.start_sample + skipped, samples=block.samples[skipped:]
+            )
+            yield rest.moved(-start)

@@ -21,7 +21,10 @@ async def take_up_speakers(
     read: Callable[[Sequence[Span]], AsyncIterator[Block]],
 ) -> tuple[Speakers, Ledger | None]:
     """`read` gives blocks of the meeting's audio that hold at least these stretches."""
-    speakers = await in_thread(Labelling(folder.details.speakers, folder.data).start, engine)
+    labelling = Labelling(folder.details.speakers, folder.data).beside(
+        folder.details.channel_layout
+    )
+    speakers = await in_thread(labelling.start, engine)
     if speakers.cast is None:
         return speakers, None
     turns = (await in_thread(journalled, journal.path)).turns

@@ -11,6 +11,7 @@ from starlette.requests import ClientDisconnect, Request
 
 from switchscribe.core.audio import SAMPLE_RATE
 from switchscribe.core.errors import UsageError
+from switchscribe.devices.profiles import Layout, profile_for, profile_named
 
 LARGEST_BODY = 4 << 20
 
@@ -32,6 +33,7 @@ class Start(_Message):
     type: Literal["start"]
     sample_rate: int = SAMPLE_RATE
     channels: int = 1
+    profile: Short | dict[Short, Any] | None = None
     languages: LanguageNames | None = None
     speakers: Short | int | None = None
     translate: Short | None = None
@@ -40,6 +42,18 @@ class Start(_Message):
     meeting: Short | None = None
     secret: Short | None = None
     after: int = Field(0, ge=0)
+
+    @property
+    def layout(self) -> Layout | None:
+        if self.profile is None:
+            return None
+        if isinstance(self.profile, str):
+            return profile_named(self.profile).layout(self.channels, "the stream")
+        try:
+            given = Layout.parse(self.profile)
+        except ValueError as error:
+            raise UsageError(f"malformed profile: {error}"[:300]) from None
+        return profile_for(given).layout(self.channels, "the stream")
 
 
 class Gap(_Message):

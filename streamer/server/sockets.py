@@ -61,7 +61,7 @@ class Sockets:
                 raise UsageError("secret and after are for resuming, which needs a meeting too")
             languages = self._host.languages(start.languages, start.translate)
             return await self._host.start(
-                format, languages, start.speakers, start.title, start.room
+                format, languages, start.speakers, start.title, start.room, start.layout
             )
         meeting = await self._host.resume(start.meeting, start.secret or "")
         stored = (meeting if isinstance(meeting, Folder) else meeting.folder).details.format

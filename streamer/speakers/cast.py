@@ -9,12 +9,14 @@ from itertools import count
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from switchscribe.core.bearings import REMOTE, WEARER
 from switchscribe.core.segments import SpeakerTurn
 from switchscribe.core.speakers import label_of
 from switchscribe.speakers.clustering import Voices, find_voices
 from switchscribe.speakers.floor import joined_turns
 from switchscribe.speakers.naming import Likeness, names_for
 from switchscribe.speakers.pieces import Piece
+from switchscribe.speakers.seats import Seats, find_seats
 from switchscribe.speakers.voiceprints import Voiceprint
 
 # Voices are found among a bounded sample of the pieces, so the work is linear in the meeting:
@@ -43,12 +45,16 @@ class _Entry:
 class Cast:
     """Its methods block, and may be called from any thread. Times are the meeting's."""
 
-    def __init__(self, most: int | None = None, prints: Sequence[Voiceprint] = ()) -> None:
-        self._most, self._prints = most, prints
+    def __init__(
+        self, most: int | None = None, prints: Sequence[Voiceprint] = (), embeds: bool = True
+    ) -> None:
+        """Unless it `embeds`, people are told apart by their places alone."""
+        self._most, self._prints, self.embeds = most, prints, embeds
         self._lock = threading.Lock()
         self._entries: list[_Entry] = []  # in order of arrival
         self._open: list[_Entry] = []  # the newest of a live stream, which may yet be cut otherwise
-        self._voices, self._numbers = Voices(), [0]  # the speaker of each voice
+        self._voices: Voices | Seats = Voices()
+        self._numbers = [0]  # the speaker of each voice
         self._labels: dict[int, str] = {}
         self._likeness: dict[int, Likeness] = {}  # of those who have a name
         self._earlier: dict[int, str] = {}  # the labels that an earlier process gave
@@ -84,7 +90,7 @@ class Cast:
             sample = {*recent, *_examples(older), *_spread(older, THOROUGH * thorough)}
             ordered = _in_order(sample)
             before, pieces = set(self._numbers), [entry.piece for entry in ordered]
-            self._voices = find_voices(pieces, self._most)
+            self._voices = (find_voices if self.embeds else find_seats)(pieces, self._most)
             self._numbers = self._numbered(ordered)
             self._label(everything if thorough or before != set(self._numbers) else recent)
             self._name(ordered)
@@ -119,7 +125,14 @@ class Cast:
 
     def _name(self, entries: Iterable[_Entry]) -> None:
         speech = {n: [e.piece for e in own] for n, own in _by_speaker(entries).items()}
-        self._labels = names_for(speech, self._prints) | self._earlier
+        roles = {WEARER: "Wearer"} | ({} if self.embeds else {REMOTE: "Remote"})
+        by_place = {
+            number: role
+            for number, pieces in speech.items()
+            for place, role in roles.items()
+            if 2 * sum(own.place == place for own in pieces) > len(pieces)
+        }
+        self._labels = by_place | names_for(speech, self._prints) | self._earlier
         self._likeness = {
             number: Likeness.of(speech[number], prints)
             for number, name in self._labels.items()

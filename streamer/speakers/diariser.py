@@ -50,7 +50,10 @@ class Diariser:
             activity = await track_activity(horizon, self._engine.activity)
             cut = await asyncio.to_thread(cut_pieces, horizon, activity)
             if cast:
-                pieces = self._in_meeting(await embedded(cut, self._engine))
+                bare = [piece for piece, _ in cut]
+                pieces = self._in_meeting(
+                    await embedded(cut, self._engine) if cast.embeds else bare
+                )
                 await asyncio.to_thread(cast.add, pieces)
                 await asyncio.to_thread(cast.regroup)
                 self._hold(cast.turns)
@@ -66,7 +69,7 @@ class Diariser:
             self._hold(cast.turns)
 
     async def listen_live(self, blocks: AsyncIterator[Block]) -> AsyncIterator[Block]:
-        edge, regrouped = Edge(self._engine, embed=self._cast is not None), 0
+        edge, regrouped = Edge(self._engine, embed=bool(self._cast and self._cast.embeds)), 0
         firm: list[Piece] = []
 
         async def look(last: bool) -> None:

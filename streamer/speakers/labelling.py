@@ -1,11 +1,12 @@
 """What is asked of speaker labels, and how much of that the models at hand allow."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from switchscribe.core.errors import ModelError, UsageError, say_once
 from switchscribe.core.speakers import speakers_mode
+from switchscribe.devices.profiles import Layout
 from switchscribe.disk import default_data
 from switchscribe.models.voice_engine import VoiceEngine
 from switchscribe.speakers.diariser import Diariser
@@ -31,6 +32,7 @@ class Labelling:
     mode: str = "auto"  # or off, or a number
     data: Path | None = None  # the folder with the voiceprints
     needed: bool = False  # so that a model that cannot be had is an error
+    directed: bool = False  # the audio tells where speech comes from
 
     @classmethod
     def asked(
@@ -42,6 +44,9 @@ class Labelling:
             raise UsageError(f"{needed_by} is for speaker labels, and --speakers is off")
         return cls(mode, data, mode.isdigit() or needed_by is not None)
 
+    def beside(self, layout: Layout | None) -> "Labelling":
+        return replace(self, directed=layout is not None and layout.directed)
+
     def start(self, engine: VoiceEngine) -> Speakers:
         """For a new recording. This blocks while it loads the models."""
         if self.mode == "off":
@@ -51,17 +56,20 @@ class Labelling:
         except ModelError as error:
             self._do_without(f"{error}; check the network", "speakers are not labelled")
             return Speakers()
+        from switchscribe.speakers.cast import Cast
+
+        most = int(self.mode) if self.mode.isdigit() else None
         try:
             _ = engine.embedder
         except ModelError as error:
             if engine.speaker_model:
                 raise
+            if self.directed:
+                say_once(f"speakers are told apart only by where they are: {error}")
+                return Speakers(followed=True, cast=Cast(most, embeds=False))
             outcome = "speakers are not labelled, though turns end where they change"
             self._do_without(f"{error}; check the network, or give --speaker-model FILE", outcome)
             return Speakers(followed=True)
-        from switchscribe.speakers.cast import Cast
-
-        most = int(self.mode) if self.mode.isdigit() else None
         return Speakers(followed=True, cast=Cast(most, self._voiceprints(engine)))
 
     def _do_without(self, reason: str, outcome: str) -> None:

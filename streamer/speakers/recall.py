@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from switchscribe.core.audio import Block, to_samples, to_seconds
+from switchscribe.core.bearings import place_of
 from switchscribe.core.segments import Span, SpeakerTurn
 from switchscribe.core.tape import Tape
 from switchscribe.models.voice_engine import VoiceEngine
@@ -50,11 +51,19 @@ async def recall(
     for number, label in enumerate(dict.fromkeys(excerpt.speaker for excerpt in wanted), 1):
         own = [
             (
-                Piece(part.start_sample, part.end_sample, -number, to_seconds(part.length)),
+                Piece(
+                    part.start_sample,
+                    part.end_sample,
+                    -number,
+                    to_seconds(part.length),
+                    place=place_of(tape.bearings(part.start_sample, part.end_sample)),
+                ),
                 tape.samples(part.start_sample, part.end_sample),
             )
             for part, tape in zip(wanted, tapes, strict=True)
             if part.speaker == label
         ]
-        cast.recall(label, await embedded(own, engine))
+        cast.recall(
+            label, await embedded(own, engine) if cast.embeds else [piece for piece, _ in own]
+        )
     await asyncio.to_thread(cast.regroup)

@@ -16,6 +16,7 @@ from scipy.sparse import coo_array, csr_array
 from scipy.spatial.distance import cdist
 
 from switchscribe.core.audio import SAMPLE_RATE, Floats
+from switchscribe.core.bearings import apart
 from switchscribe.segmenters.viterbi import Labels
 from switchscribe.speakers.pieces import Piece
 
@@ -27,6 +28,7 @@ DRIFT_RIDGE = 3.0
 SAME_TRACK, FADING_S, REACH_S = 3.0, 3.0, 5.0
 NEXT_TRACK, NEXT_S = -0.5, 3.0
 AT_ONCE, LEAST_OVERLAP_S = -6.0, 0.1
+OTHER_SEAT, OTHER_DEGREES = -4.0, 35
 SHARPNESS = 8.0  # from a squared distance to log-probability
 SWEEPS = 4
 
@@ -43,7 +45,9 @@ def ties_of(pieces: Sequence[Piece]) -> csr_array:
     for index, piece in enumerate(pieces):
         for track, other in latest.items():
             gap = (piece.start_sample - pieces[other].end_sample) / SAMPLE_RATE
-            if track == piece.track and gap < REACH_S:
+            if gap < REACH_S and _elsewhere(piece, pieces[other]):
+                ties.append((other, index, OTHER_SEAT))
+            elif track == piece.track and gap < REACH_S:
                 ties.append((other, index, SAME_TRACK * np.exp(-max(gap, 0) / FADING_S)))
             elif track != piece.track and gap < NEXT_S:
                 ties.append((other, index, AT_ONCE if gap < -LEAST_OVERLAP_S else NEXT_TRACK))
@@ -51,6 +55,12 @@ def ties_of(pieces: Sequence[Piece]) -> csr_array:
     rows, columns, values = zip(*ties, strict=True)
     half = coo_array((values, (rows, columns)), (len(pieces), len(pieces)))
     return csr_array(half + half.T)
+
+
+def _elsewhere(one: Piece, other: Piece) -> bool:
+    if one.place is None or other.place is None or not (one.telling and other.telling):
+        return False
+    return bool(apart(one.place, other.place) > OTHER_DEGREES)
 
 
 def likeliest(distances: Floats, weights: Floats, ties: csr_array) -> Labels:

@@ -13,7 +13,7 @@ from switchscribe.bench import run, score
 from switchscribe.bench.ablation.systems import Plan
 from switchscribe.bench.datasets import Selection
 from switchscribe.core.errors import UsageError
-from switchscribe.devices.file import read_samples
+from switchscribe.devices.opening import read_samples
 from switchscribe.models.whisper.model import Whisper
 
 QUICK = {"models": "tiny", "language_model": "tiny", "speakers": "off"}

@@ -9,7 +9,7 @@ from support import REFERENCE, SAMPLE, TURNS, command, turn_audio, write_audio
 from switchscribe.bench.datasets import Selection
 from switchscribe.bench.datasets.muscat import REVISION
 from switchscribe.core.errors import InputError, UsageError
-from switchscribe.devices.file import read_samples
+from switchscribe.devices.opening import read_samples
 
 
 def load(path, **options):

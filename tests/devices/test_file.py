@@ -8,7 +8,8 @@ import pytest
 
 from support import write_audio
 from switchscribe.core.errors import InputError
-from switchscribe.devices.file import AudioFile, read_samples
+from switchscribe.devices.file import AudioFile
+from switchscribe.devices.opening import read_samples
 
 FORMATS = {
     "16.wav": ("pcm_s16le", 16_000, "mono"),

@@ -130,3 +130,18 @@ def test_only_a_silent_or_clipping_input_gets_a_warning(sample, gain, offset, ex
     for part in np.array_split(sample * gain + offset, 600):
         levels.add(to_pcm(part))
     assert [notice.split()[3].rstrip(";") for notice in notices] == expected
+
+
+def test_devices_lists_inputs_and_shows_a_level_for_each_channel(room):
+    listed = command("devices", env=room.environment).stdout
+    assert "pulse" in listed and "respeaker-usb" in listed
+    with Process(
+        "devices",
+        "--levels",
+        "--input",
+        "pulse",
+        "--profile",
+        "respeaker-usb",
+        env=room.environment,
+    ) as run:
+        assert run.expect("-99").split() == ["-99"] * 6

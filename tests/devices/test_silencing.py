@@ -8,7 +8,7 @@ from support import write_audio
 from switchscribe.core.audio import SAMPLE_RATE, to_samples
 from switchscribe.core.errors import InputError
 from switchscribe.core.segments import Span
-from switchscribe.devices.file import read_samples
+from switchscribe.devices.opening import read_samples
 from switchscribe.devices.silencing import silence
 
 STRETCH = Span(to_samples(6), to_samples(8))

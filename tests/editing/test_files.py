@@ -13,7 +13,7 @@ from support import SAMPLE, command, stored_meeting, write_audio
 from switchscribe.core.audio import to_samples
 from switchscribe.core.errors import BusyError, ConflictError, InputError, UsageError
 from switchscribe.core.segments import Span
-from switchscribe.devices.file import read_samples
+from switchscribe.devices.opening import read_samples
 from switchscribe.editing.actions import Text
 from switchscribe.editing.draft import Draft
 from switchscribe.editing.saved import SavedRecord, SavedShelf

@@ -12,7 +12,7 @@ from browsing import PHONE, check_accessible, expect, press, retype, word_on
 from serving import TINY, Editing, eventually
 from support import command, write_audio
 from switchscribe.core.audio import to_samples
-from switchscribe.devices.file import read_samples
+from switchscribe.devices.opening import read_samples
 from transcripts import HOSTILE, TALK, lasting, made_of, saved
 
 AUDIO = "document.querySelector('audio')"
@@ -280,3 +280,16 @@ def test_the_cursor_follows_the_sound_and_a_drag_into_the_margin(visit, editor):
     page.mouse.up()
     keys(page, "Delete")
     expect(page.locator("dialog blockquote")).to_have_text("ask the maier about the budget.")
+
+
+def test_seats_show_where_each_speaker_sits(visit, tmp_path):
+    azimuths = {"S1": 0, "S2": 90, "S3": 200}
+    segments = tuple(replace(own, azimuth=azimuths[own.speaker]) for own in TALK.segments)
+    saved(tmp_path, replace(TALK, segments=segments))
+    with Editing(tmp_path) as editor:
+        page = open_talk(visit, editor)
+        right, above, left = (
+            page.get_by_label(f"{own}, at {azimuths[own]}°").bounding_box() for own in azimuths
+        )
+        assert left["x"] < above["x"] < right["x"] and above["y"] < right["y"] < left["y"]
+        check_accessible(page)

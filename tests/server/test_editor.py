@@ -13,7 +13,7 @@ import switchscribe
 from serving import Editing
 from support import SAMPLE, TURNS, write_audio
 from switchscribe.core.errors import AccessError, UsageError
-from switchscribe.devices.file import read_samples
+from switchscribe.devices.opening import read_samples
 from switchscribe.speakers.voiceprints import Voiceprints
 from transcripts import HOSTILE, TALK, saved
 from voices import PEOPLE, conversation, taking_turns

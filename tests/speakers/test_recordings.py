@@ -10,7 +10,8 @@ from support import collect, in_blocks, stream, write_audio
 from switchscribe.core.audio import levelled, to_samples
 from switchscribe.core.errors import ModelError
 from switchscribe.core.languages import Languages
-from switchscribe.devices.file import AudioFile, read_samples
+from switchscribe.devices.file import AudioFile
+from switchscribe.devices.opening import read_samples
 from switchscribe.files import transcribe_file
 from switchscribe.hearing import hear
 from switchscribe.models.embedder import Embedder

@@ -23,7 +23,7 @@ from support import (
 from switchscribe.core.audio import WINDOW, to_samples
 from switchscribe.core.languages import Languages
 from switchscribe.core.segments import Segment
-from switchscribe.devices.file import read_samples
+from switchscribe.devices.opening import read_samples
 from switchscribe.events import Final, Partial, Progress
 from switchscribe.formats.native import read_segment, segment_fields
 from switchscribe.live_recognition import LiveRecognition

@@ -24,7 +24,7 @@ from switchscribe.core.audio import Block
 from switchscribe.core.errors import UsageError
 from switchscribe.core.languages import Languages
 from switchscribe.core.segments import Gap
-from switchscribe.devices.file import read_samples
+from switchscribe.devices.opening import read_samples
 from switchscribe.events import Done, Final
 from switchscribe.formats.readers import read_annotations
 from switchscribe.pipeline import transcribe_stream

@@ -65,6 +65,7 @@ export class Captions {
       if (word.opens && word[2][0] !== " " && (!UNSPACED.test(word[4]) || ASCII.test(joint)))
         word[2] = ` ${word[2]}`;
       turn.words.push(word);
+      turn.azimuth = word.azimuth ?? turn.azimuth;
       turn.key += (word[5] ? "~" : "|") + word[2];
     });
     this.#changedFrom = this.#words.length;
@@ -87,12 +88,13 @@ function continues({ words }, word) {
 }
 
 /** The segment's text tells where spaces stand between its words. */
-function wordsOf({ words, text, speaker, turn, suspected_language: suspected }, provisional) {
+function wordsOf(segment, provisional) {
+  const { words, text, speaker, turn, azimuth, suspected_language: suspected } = segment;
   let at = 0;
   return words.map((word, index) => {
     const own = (text[at] === " " ? " " : "") + word.text;
     at += own.length;
     const fields = [word.start, word.end, own, word.probability, word.language, provisional];
-    return Object.assign(fields, { speaker, turn, suspected, opens: index === 0 });
+    return Object.assign(fields, { speaker, turn, suspected, azimuth, opens: index === 0 });
   });
 }

@@ -9,6 +9,7 @@ import { Player } from "./player.js";
 import { pointAt } from "./pointer.js";
 import { detailsDialog, exportDialog } from "./record-dialogs.js";
 import { Record } from "./record.js";
+import { Seats } from "./seats.js";
 import { shareDialog } from "./share.js";
 import { TurnList } from "./turns.js";
 import { typeIn } from "./typing.js";
@@ -29,6 +30,7 @@ export async function editorView(id, { server, signal, show, fail }) {
   await record.refresh();
   if (signal.aborted) return;
   const list = new TurnList();
+  const seats = new Seats();
   const title = h("h1", { dir: "auto" });
   const facts = h("p", { class: "note" });
   const remarks = h("p", { class: "remarks", role: "status" });
@@ -45,6 +47,7 @@ export async function editorView(id, { server, signal, show, fail }) {
       if (tools) tools.cursor.through(redraw);
       else redraw();
       drawn = revision;
+      seats.show(record.turns, false);
     }
     setText(title, (document.title = titleOf(record.facts)));
     setText(
@@ -81,7 +84,12 @@ export async function editorView(id, { server, signal, show, fail }) {
   record.addEventListener("change", draw);
   draw();
   show(
-    header(h("div", { class: "titles" }, title, facts), recordingElsewhere(signal), controls),
+    header(
+      h("div", { class: "titles" }, title, facts),
+      seats.element,
+      recordingElsewhere(signal),
+      controls,
+    ),
     h("main", { class: tools ? "reading editable" : "reading" }, remarks, silent, list.element),
     tools ? tools.bar : [],
   );

@@ -8,6 +8,7 @@ import { dateOf, header, recordingElsewhere, titleOf } from "./frame.js";
 import { languagePicker, nameOf } from "./languages.js";
 import { levelMeter } from "./microphone.js";
 import { detailsDialog } from "./record-dialogs.js";
+import { Seats } from "./seats.js";
 import { shareDialog } from "./share.js";
 import { TurnList } from "./turns.js";
 
@@ -18,6 +19,7 @@ export function liveView(meeting, { server, signal, show, fail, reopen, room }) 
   const id = meeting.meeting;
   const captions = new Captions();
   const list = new TurnList();
+  const seats = new Seats();
   const title = h("h1", { dir: "auto" });
   const facts = h("p", { class: "note" });
   const pill = h("span", { role: "status" });
@@ -42,7 +44,7 @@ export function liveView(meeting, { server, signal, show, fail, reopen, room }) 
   );
   const state = h("div", { class: "state" }, pill, timing, recordingElsewhere(signal, id));
   show(
-    header(h("div", { class: "titles" }, title, facts), state, controls),
+    header(h("div", { class: "titles" }, title, facts), seats.element, state, controls),
     main,
     scrolling.button,
   );
@@ -51,6 +53,7 @@ export function liveView(meeting, { server, signal, show, fail, reopen, room }) 
   function draw() {
     due = false;
     list.show(captions.turns, captions.translations, captions.gaps);
+    seats.show(list.turns, true);
     waiting.hidden = list.turns.length > 0 || status.state === "ended";
     scrolling.follow();
   }

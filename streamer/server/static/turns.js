@@ -154,7 +154,7 @@ function turnNode({ turn, translations }) {
 
 const colours = new Map();
 
-function colourOf(speaker) {
+export function colourOf(speaker) {
   if (!colours.has(speaker)) colours.set(speaker, colours.size % COLOURS);
   return colours.get(speaker);
 }

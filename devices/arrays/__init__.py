@@ -1,0 +1,1 @@
+"""From the channels of a microphone array to one clear voice, and its direction."""
