@@ -23,8 +23,8 @@ def read_track(
         )
 
 
-def tracks_within(path: Path) -> list[Track]:
-    """A file's audio tracks or, if it has only one, its channels."""
+def tracks_within(path: Path, name: str) -> list[Track]:
+    """A file's audio tracks or, if it has only one, its channels. A mono file gets the name."""
     with open_audio(path) as audio:
         if (count := audio.audio_tracks) == 1:
             channels = held(audio.blocks(apart=True)).T
@@ -33,9 +33,8 @@ def tracks_within(path: Path) -> list[Track]:
                 if len(channels) == 2
                 else [f"Channel {n + 1}" for n in range(len(channels))]
             )
-            return [
-                Track(name, own, audio.damage) for name, own in zip(names, channels, strict=True)
-            ]
+            names = [name] if len(channels) == 1 else names
+            return [Track(*own, audio.damage) for own in zip(names, channels, strict=True)]
     tracks = [read_track(path, f"Track {number}", track=number) for number in range(1, count + 1)]
     alike = len({own.name for own in tracks}) < count
     return [replace(own, name=f"Track {n}") if alike else own for n, own in enumerate(tracks, 1)]

@@ -8,6 +8,7 @@ from switchscribe.core.audio import ROUNDING, SAMPLE_RATE, to_samples
 from switchscribe.core.errors import InputError
 from switchscribe.core.pcm import MOST_CHANNELS, Chunk, Lost, PcmFormat, to_pcm
 from switchscribe.devices.conversion import mixes
+from switchscribe.devices.mixdown import Mixdown
 from switchscribe.devices.opening import Audio
 
 CHUNK = to_samples(0.04)
@@ -19,8 +20,11 @@ class Replay:
     def __init__(self, audio: Audio) -> None:
         self._audio, self.name = audio, audio.name
         count = len(audio.channel_names)
-        self._apart = not mixes(audio.channel_names, audio.layout) and count <= MOST_CHANNELS
-        self.format = PcmFormat(channels=count if self._apart else 1)
+        self._apart = not mixes(audio.channel_names, audio.layout)
+        self._mix = (
+            Mixdown(audio.channel_names) if count > MOST_CHANNELS and not audio.layout else None
+        )
+        self.format = PcmFormat(channels=count if self._apart and not self._mix else 1)
         self.layout = audio.layout if self._apart else None
         self._stopped = asyncio.Event()
 
@@ -41,11 +45,12 @@ class Replay:
     def _timed(self) -> Iterator[tuple[Chunk, int]]:
         position = 0
         for block in self._audio.blocks(self._apart):
-            if self._apart and block.samples.shape[1] != self.format.channels:
+            if self._apart and block.samples.shape[1] != len(self._audio.channel_names):
                 raise InputError(f"{self.name} changes its number of channels midway")
             if block.start_sample > position + ROUNDING:
                 yield Lost(block.start_sample - position, "no audio"), block.start_sample
                 position = block.start_sample
             for start in range(0, len(block.samples), CHUNK):
                 samples = block.samples[start : start + CHUNK]
+                samples = self._mix(samples) if self._apart and self._mix else samples
                 yield to_pcm(samples), (position := position + len(samples))

@@ -29,6 +29,8 @@ def silence(path: Path, span: Span, duration: float, target: BinaryIO) -> None:
     is encoded again. `duration` is what the recording must have, to be the right one."""
     if not path.stat().st_mode & stat.S_IWUSR:
         raise InputError(f"{path.name} is read-only, so nothing was erased")
+    if path.suffix.lower() == ".vrs":
+        raise InputError(f"VRS cannot be written; to erase the text alone, move {path.name} away")
     try:
         with (
             path.open("rb") as file,

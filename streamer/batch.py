@@ -127,7 +127,9 @@ class Batch:
         """Gives what the user should know."""
         if job.json and job.source.is_file() and not (job.gathering and job.gathering.sources[1:]):
             way = os.path.relpath(job.source.resolve(), job.json.parent.resolve())
-            transcript = replace(transcript, recording=Path(way).as_posix())
+            transcript = replace(
+                transcript, recording=Path(way).as_posix(), audio_track=self._settings.audio_track
+            )
         if job.json and os.path.exists(job.json.with_suffix(EDITS)):
             return SavedRecord(job.json).renew(transcript, job.outputs, job.overwrite)
         for format, path in job.outputs.items():

@@ -1,19 +1,21 @@
 """One transcript from several recordings of a meeting."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
-from switchscribe.core.audio import Block, framed
+from switchscribe.core.audio import SAMPLE_RATE, Block, Floats, framed, smoothed, to_frames
+from switchscribe.core.errors import UsageError
 from switchscribe.core.segments import Segment, Span, SpeakerTurn, Word, meeting_each
 from switchscribe.devices.bleed import without_bleed
 from switchscribe.devices.ensemble import aligned, read_track, tracks_within
 from switchscribe.devices.opening import Track, held
-from switchscribe.files import transcribe_file
+from switchscribe.files import read_blocks, transcribe_file
 from switchscribe.gatherings import Gathering
+from switchscribe.hearing import hear
 from switchscribe.models.engine import Engine
 from switchscribe.segmenters.oracle import OracleSegmenter
 from switchscribe.segmenters.protocol import Cuts, Segmenter
@@ -24,6 +26,7 @@ from switchscribe.transcript import Transcript
 from switchscribe.waiting import in_thread
 
 UNLABELLED = Labelling("off")
+DEAF = 0.3  # of the speech that another device hears around the same time
 DOUBT = 0.5  # a word less likely than this counts against its device
 
 
@@ -55,6 +58,8 @@ async def transcribe_together(
         )
         whole = _side_by_side(each, tracks, labelled=settings.labelling.mode != "off")
     else:
+        speech = [await _speech_by_second(own, engine) for own in tracks]
+        tracks[0] = replace(tracks[0], samples=await in_thread(held, _filled(tracks, speech)))
         watched = _Watched(settings.segmenter_for(name))
         first = await transcribe(0, watched, settings.labelling)
         # One that has ended before any speech begins has nothing to add.
@@ -74,13 +79,14 @@ async def transcribe_together(
 def _prepared(sources: Sequence[tuple[Path, str]], settings: Settings) -> list[Track]:
     fusing = settings.together == "fuse"
     if len(sources) == 1:
-        tracks = tracks_within(sources[0][0])
+        if settings.profile:
+            raise UsageError(f"{sources[0][0]} is taken apart by channel, so it has no --profile")
+        tracks = tracks_within(*sources[0])
     else:
         tracks = aligned([read_track(*own, settings.profile) for own in sources], strict=fusing)
     if not fusing:
         return without_bleed(tracks)
-    tracks.sort(key=_clarity, reverse=True)
-    return [replace(tracks[0], samples=held(_filled(tracks))), *tracks[1:]]
+    return sorted(tracks, key=_clarity, reverse=True)
 
 
 def _clarity(track: Track) -> float:
@@ -90,16 +96,20 @@ def _clarity(track: Track) -> float:
     return float(np.mean(depths)) if depths else 0.0
 
 
-def _filled(tracks: Sequence[Track]) -> list[Block]:
-    """The first, and the next that has any audio wherever that has none."""
-    blocks: dict[int, Block] = {}
-    for track in reversed(tracks):
-        for block in track.blocks():
-            if block.start_sample not in blocks or np.count_nonzero(
-                block.samples
-            ) >= 0.5 * np.count_nonzero(blocks[block.start_sample].samples):
-                blocks[block.start_sample] = block
-    return [blocks[start] for start in sorted(blocks)]
+async def _speech_by_second(track: Track, engine: Engine) -> Floats:
+    blocks = hear(read_blocks(track.blocks()), engine, lambda gap: None)
+    speech = np.concatenate([np.zeros(1, np.float32), *[own.speech async for own in blocks]])
+    return smoothed(framed(speech, to_frames(1)).mean(1), 3)
+
+
+def _filled(tracks: Sequence[Track], speech: Sequence[Floats]) -> Iterator[Block]:
+    """The first, and another wherever that is muted, away, or not yet running."""
+    longest = max(map(len, speech))
+    shares = np.stack([np.pad(own, (0, longest - len(own))) for own in speech])
+    deaf = shares[0] < DEAF * (shares.max(0) - 0.1)
+    for second, index in enumerate(np.where(deaf, shares.argmax(0), 0)):
+        if len(samples := tracks[index].samples[second * SAMPLE_RATE :][:SAMPLE_RATE]):
+            yield Block(second * SAMPLE_RATE, samples)
 
 
 def _side_by_side(

@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -55,7 +56,8 @@ def names_of(paths: Sequence[Path]) -> list[str]:
     """Their stems or, where those are alike, as much of their paths as tells them apart."""
     if len(paths) > MOST_TRACKS:
         raise UsageError(
-            f"{len(paths)} recordings are too many for one meeting; the limit is {MOST_TRACKS}"
+            f"{len(paths)} recordings in {paths[0].parent} are too many for one meeting; "
+            f"the limit is {MOST_TRACKS}"
         )
     top = os.path.commonpath([own.resolve().parent for own in paths])
     whole = [own.resolve().parent.relative_to(top) / own.name for own in paths]
@@ -81,23 +83,23 @@ def _in_folder(folder: Path, top: Path) -> Iterator[Gathering]:
     if not grouped:
         raise InputError(f"{folder} holds no audio or video files")
     for place, files in grouped.items():
-        if place.parts:
-            yield _gathering(top / place, files)
-        elif all(map(_holds_several, files)):  # as a call recorder's folder does
-            yield from (_gathering(top / own.stem, [own]) for own in files)
-        else:
-            yield _gathering(top / folder.resolve().name, files)
+        calls = list(filter(_holds_several, files))
+        yield from (_gathering(top / place / own.stem, [own]) for own in calls)
+        if rest := [own for own in files if own not in calls]:
+            name = rest[0].stem if len(rest) == 1 else folder.resolve().name
+            yield _gathering(top / (place if place.parts else name), rest)
 
 
 def _holds_several(file: Path) -> bool:
     """Tracks, or channels that differ: one speaker's track is often saved as stereo."""
-    with open_audio(file) as audio:
+    with suppress(InputError), open_audio(file) as audio:
         if audio.audio_tracks > 1 or len(audio.channel_names) < 2:
             return audio.audio_tracks > 1
         frames = (block.samples for block in audio.blocks(apart=True))
         return any(
             abs(own[:, 0] - own[:, 1]).max() > max(0.5 * abs(own).max(), 0.01) for own in frames
         )
+    return True  # so that it fails by itself
 
 
 def _listed(path: Path) -> Iterator[Gathering]:

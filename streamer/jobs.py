@@ -41,7 +41,10 @@ def plan(
 
     With `transcripts`, the inputs are those. With `together`, a job is a meeting's recordings.
     """
-    gatherings = {own.sources[0][0]: own for own in (gatherings_in(inputs) if together else ())}
+    gatherings: dict[Path, Gathering] = {}
+    for own in gatherings_in(inputs) if together else ():
+        if (other := gatherings.setdefault(first := own.sources[0][0], own)) != own:
+            raise UsageError(f"{first} is in both {other.place} and {own.place}")
     protected = [*protected, *(file for own in gatherings.values() for file, _ in own.sources)]
     named = ((source, Path(f"{own.place}.all")) for source, own in gatherings.items())
     places = named if together else _find(inputs, transcripts)
@@ -69,7 +72,8 @@ def plan(
             raise UsageError(f"{folder} holds a transcript of standard input; add --overwrite")
         kept = [path for path in outputs.values() if os.path.exists(path) and not overwrite]
         wanted = {format: path for format, path in outputs.items() if path not in kept}
-        outdated = any(_is_newer(source, path) for path in kept)
+        files = [file for file, _ in gatherings[source].sources] if together else [source]
+        outdated = any(_is_newer(file, path) for file in files for path in kept)
         jobs.append(
             Job(
                 source, wanted, outdated, folder / f"{stem}.json", overwrite, gatherings.get(source)

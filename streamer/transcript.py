@@ -37,6 +37,7 @@ class Transcript:
     date: str | None = None  # as 2027-01-31
     last_edit: str | None = None  # the id of the latest that has been made in it
     recording: str | None = None  # the way to it from the folder of the transcript's JSON
+    audio_track: int | None = None  # of that, if one was chosen
 
     @property
     def languages(self) -> list[str]:

@@ -14,11 +14,13 @@ from switchscribe.devices.arrays.dereverberation import Dereverberation
 from switchscribe.devices.arrays.direction import Direction
 from switchscribe.devices.arrays.kinship import Kinship
 from switchscribe.devices.arrays.spectra import DELAY, HERTZ, HOP, Analysis, Spectra, Synthesis
+from switchscribe.devices.mixdown import Mixdown
 from switchscribe.devices.profiles import Layout
 
 STEP = 8 * HOP  # 128 ms; the result does not depend on how the audio arrives
 STEPS_A_LESSON = 16
 AUDIBLE = 0.003  # the root mean square of a far end that speaks
+NOISE_RISE = 1.005  # at each step, until a pause shows it again
 ECHO_KEPT = 0.25  # of the room meanwhile: enough to hear someone break in, too little to be written
 
 
@@ -35,7 +37,7 @@ class FrontEnd:
     def __init__(
         self, layout: Layout, channels: int, start_sample: int, known: bool = True
     ) -> None:
-        """A channel unlike the rest is dead if the layout is `known`, and else is mixed in."""
+        """Unless the layout is `known`, whatever is no array is mixed, and nothing left out."""
         _one_thread()
         self._layout, self._known, count = layout, known, len(layout.mics)
         self._waiting = np.zeros((0, channels), np.float32)
@@ -52,7 +54,8 @@ class FrontEnd:
                 Dereverberation(len(HERTZ), count),
                 Beamformer(len(HERTZ), count),
             )
-        self._steps, self._room_gain = 0, 1.0
+        self._mix, self._mix_analysis = Mixdown([""] * channels), Analysis(1)
+        self._steps, self._room_gain, self._line_noise = 0, 1.0, 1.0
 
     def __call__(self, frames: Floats, last: bool) -> Block:
         """From (frames, channels) at 16 kHz."""
@@ -76,19 +79,23 @@ class FrontEnd:
         places = list(self._reported(late))
         if layout.mics:
             heard = self._analysis(frames[:, layout.mics])
-            alive, kin = self._kinship(heard)
-            others, heard = heard[:, alive & ~kin].sum(1), heard * kin[:, None]
+            kin = self._kinship(heard)
+            others, heard = heard[:, ~kin].sum(1), heard * kin[:, None]
             places += [self._direction(heard, kin)] if self._direction and kin.sum() > 1 else []
         if layout.processed is not None:
             room = late[:, layout.processed]
+        elif self._known:
+            room = self._synthesis(self._voice(heard) if kin.sum() > 1 else heard.sum(1))
         else:
-            voice = self._voice(heard) if kin.sum() > 1 else heard.sum(1)
-            mixed = (int(kin.sum()) * voice + others) / max(int(alive.sum()), 1)
-            room = self._synthesis(voice if self._known else mixed)
+            mixed = self._mix_analysis(self._mix(frames)[:, None])[:, 0]
+            if self._kinship.is_array:
+                mixed = (int(kin.sum()) * self._voice(heard) + others) / len(kin)
+            room = self._synthesis(mixed)
         if layout.playback is None:
             return room, places
         remote = late[:, layout.playback]
-        calling = remote.std() > AUDIBLE
+        self._line_noise = min(level := float(remote.std()), self._line_noise * NOISE_RISE + 1e-6)
+        calling = level > max(AUDIBLE, 3 * self._line_noise)
         # The echo lingers, so the room comes back more slowly than it goes.
         gain = ECHO_KEPT if calling else min(self._room_gain * 1.6, 1)
         room, self._room_gain = (

@@ -9,6 +9,7 @@ BAND = (HERTZ > 120) & (HERTZ < 500)  # where even reverberation is alike at nea
 MEMORY = 0.99
 COHERENT = 0.25
 FAINT = 1e-3  # of the loudest channel's power
+SPREAD_DB = 0.02, 6
 
 Channels = NDArray[np.bool_]
 
@@ -16,9 +17,15 @@ Channels = NDArray[np.bool_]
 class Kinship:
     def __init__(self, channels: int) -> None:
         self._covariance = np.zeros((BAND.sum(), channels, channels), np.complex64)
+        self._spread = self._weight = 1e-20
 
-    def __call__(self, heard: Spectra) -> tuple[Channels, Channels]:
-        """Those that are not silent, and the largest group of them that belong together."""
+    @property
+    def is_array(self) -> bool:
+        """Copies always have just one level, and people's own microphones nothing like it."""
+        return bool(SPREAD_DB[0] < self._spread / self._weight < SPREAD_DB[1])
+
+    def __call__(self, heard: Spectra) -> Channels:
+        """The largest group that belong together."""
         self._covariance = MEMORY * self._covariance + heard[BAND] @ adjoint(heard[BAND])
         powers = np.einsum("fii->fi", self._covariance).real.astype(np.float64)
         products = (powers[:, :, None] * powers[:, None]).sum(0)
@@ -27,4 +34,9 @@ class Kinship:
         )
         alive = powers.sum(0) > FAINT * powers.sum(0).max()
         kin = (coherence > COHERENT) & alive & alive[:, None]
-        return alive, kin[np.lexsort([powers.sum(0), kin.sum(1)])[-1]]
+        group = kin[np.lexsort([powers.sum(0), kin.sum(1)])[-1]]
+        if len(levels := np.square(np.abs(heard[:, group])).sum((0, 2), float) + 1e-20):
+            size = np.sqrt(levels.max())
+            self._spread = MEMORY * self._spread + size * np.ptp(10 * np.log10(levels))
+            self._weight = MEMORY * self._weight + size
+        return np.asarray(group)

@@ -65,14 +65,14 @@ class Desk:
         draft = await in_thread(self.draft, id)
         if not (path := await in_thread(lambda: draft.audio)):
             raise NotFoundError("the audio of this transcript is not there")
-        duration = await in_thread(lambda: draft.sheet.rest.duration)
-        version = path, version_of(path), duration
+        rest = await in_thread(lambda: draft.sheet.rest)
+        version = path, version_of(path), rest.duration, rest.audio_track
         if id in self._playing and self._playing[id][0] != version:
             self.forget(id)
         playing = self._playing.pop(id, None)
         self._playing[id] = playing or (
             version,
-            Playback(path, duration, self.shelf.open(id).listening),
+            Playback(path, rest.duration, self.shelf.open(id).listening, rest.audio_track),
         )
         for old in list(self._playing)[:-MOST_PLAYING]:
             self.forget(old)

@@ -26,7 +26,7 @@ POLL_S = 0.02
 
 
 class Playback:
-    def __init__(self, path: Path, duration: float, profile: Profile) -> None:
+    def __init__(self, path: Path, duration: float, profile: Profile, track: int | None) -> None:
         size = min(2 * to_samples(duration), (1 << 32) - 2 * HEADER.size)
         self.size = HEADER.size + size
         self._file = TemporaryFile(buffering=0)  # noqa: SIM115
@@ -36,7 +36,7 @@ class Playback:
         self._file.truncate(self.size)
         self._ready, self._wanted = HEADER.size, True
         self._fault: SwitchscribeError | None = None
-        threading.Thread(target=self._decode, args=[path, profile], daemon=True).start()
+        threading.Thread(target=self._decode, args=[path, profile, track], daemon=True).start()
 
     def close(self) -> None:
         self._fault, self._wanted = InputError("the audio has been closed; try again"), False
@@ -63,9 +63,9 @@ class Playback:
                 yield (block := Block(position, PcmFormat().floats(pcm)[:, 0]))
                 position = block.end_sample
 
-    def _decode(self, path: Path, profile: Profile) -> None:
+    def _decode(self, path: Path, profile: Profile, track: int | None) -> None:
         try:
-            with open_audio(path, path.name, profile) as audio:
+            with open_audio(path, path.name, profile, track) as audio:
                 for block in audio.blocks():
                     if not self._wanted:
                         return

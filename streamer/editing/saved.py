@@ -60,6 +60,8 @@ class SavedRecord(Record):
         return read_file(self._source(), self.name)
 
     def audio(self, machine: Transcript) -> Path | None:
+        if not machine.recording and {own.track for own in machine.segments} - {None, "remote"}:
+            return None  # it is of several files, and a namesake among those keeps another time
         stated = Path(machine.recording or self.name)
         names = [stated.name, *(f"{self.name}.{ending}" for ending in sorted(MEDIA))]
         folders = [self._audio / Path(self._shown).parent, self._audio] if self._audio else []

@@ -16,7 +16,9 @@ OPTIONAL = "title", "date", "recording", "last_edit", "damage"
 
 
 def write_json(transcript: Transcript) -> str:
-    optional = {name: value for name in OPTIONAL if (value := getattr(transcript, name))}
+    optional = {
+        name: value for name in (*OPTIONAL, "audio_track") if (value := getattr(transcript, name))
+    }
     document = {
         "version": VERSION,
         **optional,
@@ -46,6 +48,7 @@ def read_json(stored: bytes, name: str) -> Transcript:
         tuple(map(str, document["languages"])),
         turns=tuple(map(read_turn, document["turns"])),
         translations=tuple(map(read_translation, document.get("translations", ()))),
+        audio_track=int(document.get("audio_track") or 0) or None,
         **{name: document[name] for name in OPTIONAL if isinstance(document.get(name), str)},
     )
 

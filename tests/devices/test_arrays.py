@@ -269,3 +269,19 @@ def test_a_geometry_file_serves_a_recording_at_another_rate(tmp_path, sample):
     with open_audio(path, None, profile_of(tmp_path / "ring.json")) as audio:
         assert apart(place_of([b for block in audio.blocks() for b in block.bearings]), 250) <= 10
     assert profile_for(RING).layout(4, "").directed
+
+
+@pytest.mark.parametrize(
+    "gains", [[[1, 0, 0.5], [0, 1, 0.5]], [[4, 0, 0], [0, 0.1, 0]], [[1] * 3] * 2]
+)
+def test_a_recorders_mix_a_faint_channel_and_copies_are_just_mixed(sample, gains):
+    first = np.arange(len(sample)) // 82_000 % 2 == 0
+    frames = (np.stack([sample * first, sample * ~first], 1) @ gains).astype(np.float32)
+    difference = through(frames, None)[0] - frames.mean(1)
+    assert np.square(difference).sum() < 1e-3 * np.square(frames.mean(1)[~first]).sum()
+
+
+def test_a_hissing_far_end_does_not_turn_the_room_down(sample):
+    hiss = np.random.default_rng(0).normal(0, 0.005, len(sample)).astype(np.float32)
+    heard, _ = through(np.stack([sample, hiss], 1), profile_named("hybrid").layouts[0])
+    assert np.abs(heard - hiss - sample)[16_000:].max() < 1e-3

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,7 +13,10 @@ from switchscribe.core.errors import InputError, UsageError
 from switchscribe.devices.alignment import timing_between
 from switchscribe.devices.bleed import without_bleed
 from switchscribe.devices.opening import Track, read_samples
+from switchscribe.editing.saved import SavedRecord
 from switchscribe.gatherings import gatherings_in
+from switchscribe.jobs import plan
+from transcripts import saved
 
 TINY = {"model": "tiny", "language_model": "tiny"}
 ENGLISH = [own for own in TURNS if own["language"] == "en"]
@@ -170,3 +174,28 @@ def test_fusing_takes_each_turn_from_the_device_that_heard_it(tmp_path, sample):
     found = transcribe(files, "en", fuse=True, speakers="off", **TINY)
     assert error_rate(" ".join(own["words"] for own in ENGLISH), found.text) < 0.05
     assert (found.segments[0].track, found.segments[-1].track) == ("a", "b")
+
+
+def test_fusing_goes_on_where_the_clearest_device_is_muted(tmp_path, sample):
+    english = np.concatenate([np.pad(sample[part(own)], (8000, 8000)) for own in ENGLISH])
+    noise = np.random.default_rng(0).normal(0, 1, len(english)).astype(np.float32)
+    muted = english * (np.arange(len(english)) < 140_000) + 5e-5 * noise
+    files = [
+        write_audio(tmp_path / "a.wav", muted),
+        write_audio(tmp_path / "b.wav", english + 0.004 * noise),
+    ]
+    found = transcribe(files, "en", fuse=True, speakers="off", **TINY)
+    assert error_rate(" ".join(own["words"] for own in ENGLISH), found.text) < 0.05
+    path = saved(tmp_path, replace(found, name="a"))
+    assert SavedRecord(path).audio(found) is None
+
+
+def test_calls_stay_apart_beside_a_mono_file_and_a_broken_one(tmp_path, voices):
+    for name in "ab":
+        write_audio(tmp_path / f"{name}.wav", np.stack(voices, 1), layout="stereo")
+    write_audio(tmp_path / "mail.wav", voices[0])
+    (tmp_path / "z.wav").touch()
+    assert sorted(own.place.name for own in gatherings_in([tmp_path])) == ["a", "b", "mail", "z"]
+    (tmp_path / "list.csv").write_text("meeting,file\nx,a.wav\ny,a.wav\ny,b.wav\n")
+    with pytest.raises(UsageError, match="in both x and y"):
+        plan([tmp_path / "list.csv"], ["txt"], tmp_path, False, together=True)
