@@ -1,6 +1,7 @@
 """One transcript from several recordings of a meeting."""
 
 import asyncio
+import unicodedata
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -84,9 +85,16 @@ def _prepared(sources: Sequence[tuple[Path, str]], settings: Settings) -> list[T
         tracks = tracks_within(*sources[0])
     else:
         tracks = aligned([read_track(*own, settings.profile) for own in sources], strict=fusing)
+    tracks = [replace(own, name=_as_label(own.name)) for own in tracks]
     if not fusing:
         return without_bleed(tracks)
     return sorted(tracks, key=_clarity, reverse=True)
+
+
+def _as_label(name: str) -> str:
+    """A file's name or a track's title may hold anything."""
+    shown = (own if own.isprintable() else " " for own in unicodedata.normalize("NFC", name))
+    return " ".join("".join(shown).split()) or "Track"
 
 
 def _clarity(track: Track) -> float:

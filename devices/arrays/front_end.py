@@ -25,10 +25,8 @@ ECHO_KEPT = 0.25  # of the room meanwhile: enough to hear someone break in, too 
 
 
 @cache
-def _one_thread() -> None:
-    """More gain nothing on matrices this small, and would spin against torch's."""
-    libraries = ThreadpoolController().select(prefix="libscipy_openblas")
-    libraries.limit(limits=1)
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(internal_api="openblas")
 
 
 class FrontEnd:
@@ -38,7 +36,6 @@ class FrontEnd:
         self, layout: Layout, channels: int, start_sample: int, known: bool = True
     ) -> None:
         """Unless the layout is `known`, whatever is no array is mixed, and nothing left out."""
-        _one_thread()
         self._layout, self._known, count = layout, known, len(layout.mics)
         self._waiting = np.zeros((0, channels), np.float32)
         self._late = np.zeros((DELAY, channels), np.float32)  # as the spectra are
@@ -66,7 +63,9 @@ class FrontEnd:
         ready, self._waiting = np.split(waiting, [len(waiting) - len(waiting) % STEP])
         first, parts, bearings = self._made, [np.zeros(0, np.float32)], list[Bearing]()
         for step in ready.reshape(-1, STEP, ready.shape[1]):
-            samples, found = self._step(step)
+            # More threads gain nothing on matrices this small, and would spin against torch's.
+            with _blas().limit(limits=1):
+                samples, found = self._step(step)
             parts.append(samples)
             bearings += (Bearing(self._start + self._made + STEP // 2, *own) for own in found)
             self._made += STEP

@@ -1,4 +1,4 @@
-"""Beam search over one window, as Whisper's authors do it."""
+"""Beam search over one window. The hypothesis with the best mean log-probability wins."""
 
 from dataclasses import dataclass
 
@@ -22,7 +22,7 @@ class Hypothesis:
 
     @property
     def merit(self) -> float:
-        return sum(self.log_probabilities) / max(len(self.tokens), 1)
+        return sum(self.log_probabilities) / max(len(self.log_probabilities), 1)
 
 
 class BeamSearch:
@@ -46,14 +46,14 @@ class BeamSearch:
             scores = self._scores(steps.logits(fed), alive, prompt)
             totals = scores + scores.new_tensor([[sum(own.log_probabilities)] for own in alive])
             places = totals.flatten().topk(2 * width).indices
-            parents, children = [], []
+            leading, parents, children = places[:width].tolist(), [], []
             for place, score in zip(
                 places.tolist(), scores.flatten()[places].tolist(), strict=True
             ):
                 row, token = divmod(place, scores.shape[1])
                 likelihoods = (*alive[row].log_probabilities, score)
-                if token == end:
-                    finished.append(Hypothesis(alive[row].tokens, likelihoods))
+                if token == end:  # an unlikely one would fill the list, and stop the search early
+                    finished += [Hypothesis(alive[row].tokens, likelihoods)] * (place in leading)
                 elif score > -torch.inf:
                     parents.append(row)
                     children.append(Hypothesis((*alive[row].tokens, token), likelihoods))

@@ -9,7 +9,7 @@ from itertools import count
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from switchscribe.core.bearings import REMOTE, WEARER
+from switchscribe.core.bearings import OTHERS, REMOTE, WEARER
 from switchscribe.core.segments import SpeakerTurn
 from switchscribe.core.speakers import label_of
 from switchscribe.speakers.clustering import Voices, find_voices
@@ -125,7 +125,7 @@ class Cast:
 
     def _name(self, entries: Iterable[_Entry]) -> None:
         speech = {n: [e.piece for e in own] for n, own in _by_speaker(entries).items()}
-        roles = {WEARER: "Wearer"} | ({} if self.embeds else {REMOTE: "Remote"})
+        roles = {WEARER: "Wearer"} | ({} if self.embeds else {REMOTE: "Remote", OTHERS: "Others"})
         by_place = {
             number: role
             for number, pieces in speech.items()

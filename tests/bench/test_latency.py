@@ -1,15 +1,14 @@
 import json
 
-import pytest
-
-from support import TURNS, command, turn_audio, write_audio
+from support import TURNS, command, turn_audio, word, write_audio
 from switchscribe.bench.latency import Reference, measure
+from switchscribe.core.segments import Segment
+from switchscribe.formats.native import segment_fields
 
 
 def event(kind, *words):
-    timed = [{"text": text, "end": end} for text, end in words]
-    text = " ".join(text for text, _ in words)
-    return {"type": kind, "segment": {"start": words[0][1], "text": text, "words": timed}}
+    timed = tuple(word(end - 0.5, end, text) for text, end in words)
+    return {"type": kind, "segment": segment_fields(Segment(0, 0, "en").with_words(timed))}
 
 
 def test_words_are_timed_from_their_end_in_the_reference(tmp_path):
@@ -33,4 +32,17 @@ def test_the_command_replays_a_recording(tmp_path, sample):
     done = command("latency", clip, "-m", "tiny", "-l", "en", "--json")
     found = json.loads(done.stdout)
     assert len(found["turn_end"]) == 1 and found["turn_end"][0] > 0
-    assert found["counts"] == pytest.approx({"errors": 0, "tokens": 14}, abs=1)
+    assert found["counts"]["errors"] <= 1 and found["counts"]["tokens"] == 14
+
+
+def test_a_partial_has_changed_if_what_follows_does_not_begin_with_its_words(tmp_path):
+    (tmp_path / "a.json").write_text('[{"start_time": 0, "end_time": 3, "words": "we see it"}]')
+    arrivals = [
+        (1, event("partial", ("We", 1))),
+        (2, event("partial", ("we", 1), ("sea", 2), ("eat", 3))),
+        (3, event("final", ("We", 1))),
+        (3, event("partial", ("see", 2), ("it", 3))),
+        (4, event("final", ("see", 2), ("it.", 3))),
+    ]
+    found = measure(Reference.beside(tmp_path / "a.wav"), arrivals)
+    assert (found.revising.rate, found.erased.rate) == (1 / 3, 2 / 3)

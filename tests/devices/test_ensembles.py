@@ -108,7 +108,7 @@ def test_the_only_voice_stays_on_one_track(sample, share):
 def test_two_tracks_give_one_transcript_with_each_word_once(tmp_path, voices):
     first, second = voices
     files = [
-        write_audio(tmp_path / "Ann.wav", first + second / 4),
+        write_audio(tmp_path / "Ann\n.wav", first + second / 4),
         write_audio(tmp_path / "Bo.flac", np.pad(second + first / 4, (24_000, 0)), "flac"),
     ]
     found = transcribe(files, "en", tracks=True, **TINY)

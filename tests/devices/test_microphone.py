@@ -103,7 +103,7 @@ def test_an_overflow_is_a_gap_as_long_as_what_was_lost(room, monkeypatch):
     monkeypatch.setattr(microphone, "SILENCE_S", 30)
 
     async def first_loss():
-        source, losses = microphone.Microphone("pulse", print), []
+        source, losses = microphone.Microphone("pulse", print, rescan=True), []
         async for chunk in source.chunks():
             if isinstance(chunk, Lost):
                 losses.append(chunk)
