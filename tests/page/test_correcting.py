@@ -98,9 +98,11 @@ def test_it_all_works_by_keyboard(visit, editor, tmp_path):
     keys(page, "p")
     page.keyboard.type("Guest\n")
     expect(speakers.nth(1)).to_have_text("Guest")
+    expect(page.get_by_role("dialog")).to_have_count(0)  # until then, keys go to it
     keys(page, "ArrowDown", "r")
     page.keyboard.type("Treasurer\n")
     expect(speakers).to_have_text(["S1", "Guest", "Treasurer", "S1", "S3", "Treasurer"])
+    expect(page.get_by_role("dialog")).to_have_count(0)
     keys(page, "ArrowDown", "j")
     expect(turns).to_have_count(5)
     keys(page, "Control+z")
