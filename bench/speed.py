@@ -16,7 +16,7 @@ from switchscribe.annotation import Annotation
 from switchscribe.bench.metrics.comparison import Comparison
 from switchscribe.bench.metrics.counts import ErrorCounts
 from switchscribe.core.errors import SwitchscribeError, UsageError
-from switchscribe.devices.file import AudioFile
+from switchscribe.devices.opening import stated_duration
 from switchscribe.formats.readers import read_annotations
 from switchscribe.models.engine import Engine
 from switchscribe.models.faster import converted_folder
@@ -42,7 +42,7 @@ class Race:
         if len({file.stem for file in files}) < len(files):
             raise UsageError("two of the recordings have the same name; rename one")
         self._files = [str(file.absolute()) for file in files]
-        self._audio_s = sum(map(_duration, files))
+        self._audio_s = sum(map(stated_duration, files))
         beside = {file.stem: file.with_suffix(".json") for file in files}
         self._references = {
             name: read_annotations(path).of(name) for name, path in beside.items() if path.exists()
@@ -95,11 +95,6 @@ class Race:
             "-o",
             output,
         ]
-
-
-def _duration(file: Path) -> float:
-    with AudioFile(file) as audio:
-        return audio.duration or 0.0
 
 
 def _hypothesis(runner: str, output: Path, name: str) -> Annotation:

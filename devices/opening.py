@@ -71,6 +71,12 @@ def open_audio(
     return AudioFile(source, name, profile, track)
 
 
+def stated_duration(source: Source) -> float:
+    """In seconds; zero if its header does not tell."""
+    with open_audio(source) as audio:
+        return audio.duration or 0.0
+
+
 def read_samples(
     source: Source, name: str | None = None, profile: Profile | None = None
 ) -> Samples:

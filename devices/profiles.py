@@ -46,9 +46,7 @@ class Layout:
         used = layout._used
         if not all(type(own) is int and 0 <= own <= 64 for own in (*used, layout.channels)):
             raise ValueError("channels are whole numbers, counted from 0")
-        if len(set(used)) < len(used) or not (
-            len(layout.mics) != 1 and len(layout.mics) <= MOST_MICS
-        ):
+        if len(set(used)) < len(used) or len(layout.mics) == 1 or len(layout.mics) > MOST_MICS:
             raise ValueError(f"no channel may have two roles, and mics are from 2 to {MOST_MICS}")
         if positions.size and positions.shape not in ((len(layout.mics), 2), (len(layout.mics), 3)):
             raise ValueError(

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from switchscribe.core.audio import SAMPLE_RATE, WINDOW
 from switchscribe.core.errors import SwitchscribeError, first_line
-from switchscribe.devices.opening import Audio, open_audio
+from switchscribe.devices.opening import Audio, open_audio, stated_duration
 from switchscribe.disk import write_atomically
 from switchscribe.editing.saved import SavedRecord
 from switchscribe.files import transcribe_file
@@ -68,7 +68,7 @@ class Batch:
 
     def _probe(self, job: Job) -> float:
         if job.gathering:
-            return max(_duration(file) for file, _ in job.gathering.sources)
+            return max(stated_duration(file) for file, _ in job.gathering.sources)
         self._segmenter(job)
         audio = self._open(job)
         if job.source.is_file() and job.source != STANDARD_INPUT:
@@ -138,8 +138,3 @@ class Batch:
             else:
                 write_atomically(path, render(transcript, format))
         return []
-
-
-def _duration(file: Path) -> float:
-    with open_audio(file) as audio:
-        return audio.duration or 0.0

@@ -68,9 +68,7 @@ def read_manifest(path: Path, references: Annotations | None) -> Dataset | None:
             if not found:
                 raise ValueError(f"{audio} has no reference beside it, and the row gives none")
             recordings.append(_recording(audio, found, cells))
-    top = os.path.commonpath(
-        [os.path.normpath(own.audio.absolute().parent) for own in recordings] or ["."]
-    )
+    top = os.path.commonpath([os.path.normpath(own.audio.absolute().parent) for own in recordings])
     named = [
         replace(own, name=Path(os.path.relpath(own.audio, top)).with_suffix("").as_posix())
         for own in recordings
@@ -119,7 +117,9 @@ def _recording(audio: Path, reference: Annotation, cells: dict[str, str]) -> Rec
             language_code(own) for own in re.findall(r"\w+", cells["pair"])
         )
     wearer = cells.get("wearer")
-    if wearer and wearer.lower() not in ("none", "-"):
+    if wearer and wearer.lower() in ("none", "-"):
+        wearer = None
+    if wearer:
         speakers = {
             own.speaker.casefold(): own.speaker for own in reference.utterances if own.speaker
         }
@@ -129,8 +129,7 @@ def _recording(audio: Path, reference: Annotation, cells: dict[str, str]) -> Rec
             raise ValueError(
                 f"the wearer '{cells['wearer']}' is no speaker and no language of its reference"
             )
-        return Recording("", audio, reference, attributes, codes, wearer)
-    return Recording("", audio, reference, attributes, codes)
+    return Recording("", audio, reference, attributes, codes, wearer)
 
 
 def _alike(recordings: Sequence[Recording]) -> list[Recording]:
