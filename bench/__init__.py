@@ -8,11 +8,13 @@ if TYPE_CHECKING:
     from switchscribe.bench.api import run
     from switchscribe.bench.metrics.normalising import normalise
     from switchscribe.bench.scoring import Score, score, score_text
+    from switchscribe.bench.tuning.run import finetune
 
-__all__ = ["Score", "normalise", "run", "score", "score_text"]
+__all__ = ["Score", "finetune", "normalise", "run", "score", "score_text"]
 
 _HOMES = {
     "Score": "scoring",
+    "finetune": "tuning.run",
     "normalise": "metrics.normalising",
     "run": "api",
     "score": "scoring",

@@ -71,11 +71,12 @@ def run(
         _listed(modes, lower=True),
         _named(cuts),
         _named(hypotheses),
+        terms_of(terms),
     )
     plan.check()
     # Nobody's enrolled voice is to bear on a benchmark, or to be named in its results.
     labelling = Labelling.asked(speakers, folder / "cache", running.get("speaker_model"))
-    listed = Terms(terms_of(terms)) if terms else None
+    listed = Terms(plan.terms) if plan.terms else None
     codes, reference_path = (
         Languages.parse(languages).codes,
         Path(references) if references else None,

@@ -36,8 +36,9 @@ class Rows:
     decoding: Annotated[
         Many,
         Option(
-            metavar="plain,full",
-            help=f"{options.PLAIN} Without this, all are plain but one last row.",
+            metavar="plain,full,terms,verbatim",
+            help=f"{options.PLAIN} terms is full, and favours --terms. "
+            "Without this, all are plain but one last row.",
         ),
     ] = None
     beam: Annotated[Many, Option(metavar="LIST", help="Widths of the search. 1 is greedy.")] = None
@@ -56,10 +57,7 @@ class Rows:
 class Data:
     """What it is compared on."""
 
-    references: Annotated[
-        Path | None,
-        Option(metavar="PATH", help="A file or folder of them, if they are not beside the audio."),
-    ] = None
+    references: options.References = None
     languages: options.ReferenceLanguages = None
     devices: Annotated[
         Many, Option(metavar="LIST", help="Only the recordings of these microphones.")

@@ -1,7 +1,7 @@
 """`switchscribe listen`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -43,6 +43,8 @@ def listen(
     keep_days: options.KeepDays = None,
     segmenter: options.Segmenter = None,
     segments: options.Segments = None,
+    terms: options.Terms = None,
+    verbatim: options.Verbatim = False,
     speakers: options.Speakers = "auto",
     translate: options.Translate = None,
     *,
@@ -86,11 +88,16 @@ def listen(
                 f"with --server, {given[0]} has no effect: how it is done is up to serve"
             )
         client = Client(server, token, data=data, on_notice=say)
-        wishes = {"languages": allowed.names, "speakers": None if mode == "auto" else mode}
+        wishes: dict[str, Any] = {
+            "languages": allowed.names,
+            "speakers": None if mode == "auto" else mode,
+        }
         wishes |= {"translate": allowed.translate, "title": title, "room": room}
+        wishes |= {"terms": client.terms(terms), "verbatim": verbatim or None}
         asyncio.run(Sending(client, input, replay, known, events).run(wishes))
         return
 
+    from switchscribe.decoding import Decoding
     from switchscribe.meetings import refining
     from switchscribe.meetings.folder import Details, Store
     from switchscribe.meetings.local import hold
@@ -99,10 +106,11 @@ def listen(
     from switchscribe.models.pace import live_engine
     from switchscribe.settings import Settings
     from switchscribe.speakers.labelling import Labelling
+    from switchscribe.terms import terms_of
 
-    settings = Settings(
-        allowed, segmenter, segments, Labelling.asked(mode, data, running.speaker_model)
-    )
+    labelling = Labelling.asked(mode, data, running.speaker_model)
+    decoding = Decoding.asked(terms=terms_of(terms), verbatim=verbatim)
+    settings = Settings(allowed, segmenter, segments, labelling, decoding)
     cutter, store = settings.segmenter_for(str(replay or "")), Store(data)
     cutter.live()  # one that is for files alone is refused now
     refiner = model_name(refine_model or model)
@@ -116,6 +124,7 @@ def listen(
         details = Details.of(
             allowed,
             running.speaker_model,
+            decoding,
             speakers=mode,
             title=title,
             model=engine.recogniser.name,

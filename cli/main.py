@@ -13,11 +13,13 @@ from switchscribe.cli.bench import bench
 from switchscribe.cli.convert import convert
 from switchscribe.cli.devices import devices
 from switchscribe.cli.edit import edit
+from switchscribe.cli.finetune import finetune
 from switchscribe.cli.latency import latency
 from switchscribe.cli.listen import listen
 from switchscribe.cli.score import score
 from switchscribe.cli.serve import serve
 from switchscribe.cli.speed import speed
+from switchscribe.cli.terms import terms
 from switchscribe.cli.transcribe import transcribe
 from switchscribe.core.errors import SwitchscribeError, UsageError
 
@@ -38,8 +40,10 @@ app.add_typer(meetings.app, name="meetings")
 app.add_typer(speakers.app, name="speakers")
 app.command()(devices)
 app.command()(align)
+app.command()(terms)
 app.command()(score)
 app.command()(bench)
+app.command()(finetune)
 app.command()(speed)
 app.command()(latency)
 

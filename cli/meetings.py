@@ -113,6 +113,8 @@ def refine(
     speakers: Annotated[
         str | None, Option(metavar="auto|off|N", help="Instead of what was asked at its start.")
     ] = None,
+    terms: options.Terms = None,
+    verbatim: Annotated[bool | None, Option(help="Instead of what was asked at its start.")] = None,
     data: options.Data = None,
     *,
     running: Running,
@@ -122,10 +124,12 @@ def refine(
     from dataclasses import replace
 
     from switchscribe.cli.terminal import progress_bar, say
+    from switchscribe.decoding import Decoding
     from switchscribe.meetings import refining
     from switchscribe.meetings.meeting import Meeting
     from switchscribe.models.engine import Engine
     from switchscribe.speakers.labelling import Labelling
+    from switchscribe.terms import MOST_TERMS, terms_of, united
 
     folder = _find(_store(context, data), id)
     with folder.claimed():
@@ -138,12 +142,16 @@ def refine(
     labelling = Labelling.asked(
         speakers or folder.details.speakers, folder.data, running.speaker_model
     )
+    listed = united(terms_of(terms), folder.details.terms)[:MOST_TERMS]
+    verbatim = folder.details.verbatim if verbatim is None else verbatim
     chosen = running.speaker_model or folder.details.speaker_model
     running = replace(running, speaker_model=Path(chosen) if chosen else None)
     engine = Engine(model or folder.details.refine_model, **vars(running))
     labelling.start(engine)
+    if terms:
+        Decoding.asked(terms=listed).check(engine.recogniser)
     with folder.claimed():
-        folder.update(speakers=labelling.mode)
+        folder.update(speakers=labelling.mode, terms=listed, verbatim=verbatim)
     say(f"model: {engine.recogniser.name} ({engine.recogniser.setup})")
     if not folder.details.ended:
         meeting = Meeting(folder, engine)

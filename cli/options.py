@@ -26,7 +26,19 @@ ReferenceLanguages = Annotated[
         help="The languages spoken, if the references do not say.",
     ),
 ]
-Terms = Annotated[Path | None, Option(metavar="FILE", help="Technical terms, one to a line.")]
+References = Annotated[
+    Path | None,
+    Option(metavar="PATH", help="A file or folder of them, if they are not beside the audio."),
+]
+Terms = Annotated[
+    Path | None,
+    Option(
+        metavar="FILE",
+        readable=False,
+        help="Technical terms, one to a line; or the paper or slides, as PDF, text or Markdown.",
+    ),
+]
+Verbatim = Annotated[bool, Option("--verbatim", help="Lean towards keeping fillers and repeats.")]
 Model = Annotated[
     str,
     Option(

@@ -17,6 +17,7 @@ from switchscribe.core.errors import BusyError, DeviceError
 from switchscribe.core.pcm import Chunk
 from switchscribe.devices.profiles import Profile
 from switchscribe.devices.source import Source
+from switchscribe.terms import MOST_TERMS, united
 
 SERVER_PATIENCE_S = 10  # after Ctrl-C
 
@@ -53,6 +54,9 @@ class Sending:
                 say,
             )
             ordered = {key: order[key] for key in ("title", "languages", "translate")}
+            # The room keeps the terms that it has been given, unless its host removes them.
+            ordered["terms"] = united(order["terms"], wishes.pop("terms", ()))[:MOST_TERMS]
+            ordered |= {} if order["verbatim"] is None else {"verbatim": order["verbatim"]}
             try:
                 return await self._send(source, wishes | ordered)
             except DeviceError as error:

@@ -29,6 +29,8 @@ def serve(
     keep_audio: options.KeepAudio = True,
     keep_days: options.KeepDays = None,
     segmenter: options.Segmenter = None,
+    terms: options.Terms = None,
+    verbatim: options.Verbatim = False,
     speakers: options.Speakers = "auto",
     translate: options.Translate = None,
     running: Running,
@@ -40,6 +42,7 @@ def serve(
 
     from switchscribe.cli.terminal import leave, say
     from switchscribe.core.languages import Languages
+    from switchscribe.decoding import Decoding
     from switchscribe.disk import default_data
     from switchscribe.editing.desk import Desk, Models
     from switchscribe.meetings.folder import Store
@@ -50,10 +53,13 @@ def serve(
     from switchscribe.server import app
     from switchscribe.settings import Settings
     from switchscribe.speakers.labelling import Labelling
+    from switchscribe.terms import terms_of
 
     store = Store(data := data or default_data())
     labelling = Labelling.asked(speakers, data, running.speaker_model)
-    settings = Settings(Languages.parse(languages).into(translate), segmenter, labelling=labelling)
+    decoding = Decoding.asked(terms=terms_of(terms), verbatim=verbatim)
+    allowed = Languages.parse(languages).into(translate)
+    settings = Settings(allowed, segmenter, None, labelling, decoding)
     cutter = settings.segmenter_for("")
     cutter.live()  # one that is for files alone is refused now
     listener = serving.listener(port, data)
@@ -61,10 +67,11 @@ def serve(
     engine = live_engine(model, **vars(running))
     refiner = engine.using(refine_model or model)
     settings.prepare(refiner)
-    Settings().prepare(engine)  # a sender may ask for any languages, and must not wait for a model
+    # A sender may ask for any languages, and must not wait for a model.
+    Settings(decoding=decoding).prepare(engine)
     most = max_meetings or meetings_at_once(engine)
     policy = Policy(
-        settings.languages, most, 60 * abandon_after, keep_audio, keep_days, labelling.mode, cutter
+        allowed, most, 60 * abandon_after, keep_audio, keep_days, labelling.mode, cutter, decoding
     )
 
     def announce() -> None:

@@ -41,6 +41,8 @@ def transcribe(
     ] = False,
     decoding: Annotated[str, Option(metavar="full|plain", help=options.PLAIN)] = "full",
     beam: Annotated[int, Option(metavar="N", help="The width of the search. 1 is greedy.")] = 1,
+    terms: options.Terms = None,
+    verbatim: options.Verbatim = False,
     speakers: options.Speakers = "auto",
     data: options.Data = None,
     translate: options.Translate = None,
@@ -61,6 +63,7 @@ def transcribe(
     from switchscribe.models.engine import Engine
     from switchscribe.settings import Settings, together_of
     from switchscribe.speakers.labelling import Labelling
+    from switchscribe.terms import terms_of
 
     names = parse_formats(formats or "txt")
     labelling = Labelling.asked(speakers, data, running.speaker_model, "rttm" in names)
@@ -70,13 +73,18 @@ def transcribe(
         segmenter,
         segments,
         labelling,
-        Decoding.asked(decoding, beam),
+        Decoding.asked(decoding, beam, terms_of(terms), verbatim),
         profile_of(profile),
         audio_track,
         together_of(tracks, fuse),
     )
     jobs = plan(
-        files, names, output, overwrite, [segments] if segments else [], together=tracks or fuse
+        files,
+        names,
+        output,
+        overwrite,
+        [own for own in (segments, terms) if own],
+        together=tracks or fuse,
     )
     batch = Batch(jobs, settings)
     if batch.has_work:
@@ -85,6 +93,8 @@ def transcribe(
         if output:
             prepare_folder(output)
         say(f"model: {engine.recogniser.name} ({engine.recogniser.setup})")
+        if terms:
+            say(f"terms: {len(settings.decoding.terms)} from {terms}")
         with progress_bar(batch.total_s) as advance:
             asyncio.run(batch.run(engine, advance))
     if batch.printable:

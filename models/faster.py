@@ -43,6 +43,7 @@ def converted_folder(folder: Path) -> Path:
 
 class FasterWhisper:
     batch_size = 8
+    takes_terms = False
 
     def __init__(self, name: str, folder: Path, device: str, precision: str) -> None:
         folder = converted_folder(folder)

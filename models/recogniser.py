@@ -28,6 +28,8 @@ class Request:
     among: Sequence[str] = ()  # the recogniser is to choose the language itself, from these
     plain: bool = False  # the model's text as it comes: without timestamps, and loops and all
     beam: int = 1
+    mixed: bool = False  # its script is not Latin, and English words may stand in it
+    terms: tuple[str, ...] = ()  # words to expect, as they are to be written
 
     @property
     def most_tokens(self) -> int | None:
@@ -41,6 +43,7 @@ class Recogniser(Protocol):
     setup: str  # for people: backend, device and precision
     languages: Sequence[str]
     batch_size: int
+    takes_terms: bool
 
     def recognise(self, requests: Sequence[Request]) -> list[list[Word]]:
         """The words of each request, timed from its start, whatever else is in the batch.

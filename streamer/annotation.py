@@ -41,8 +41,8 @@ class Annotation:
         return cls(transcript.name, tuple(utterances), turns=transcript.turns)
 
     @classmethod
-    def of_text(cls, text: str, language: str | None = None) -> Self:
-        return cls("", (Utterance(0, 0, text, language),), timed=False)
+    def of_text(cls, text: str, language: str | None = None, speaker: str | None = None) -> Self:
+        return cls("", (Utterance(0, 0, text, language, speaker),), timed=False)
 
     @property
     def text(self) -> str:

@@ -22,6 +22,7 @@ from switchscribe.models.hub import DEFAULT_LANGUAGE_MODEL
 from switchscribe.segmenters.lookup import Choice
 from switchscribe.settings import Settings, together_of
 from switchscribe.speakers.labelling import Labelling
+from switchscribe.terms import Given, terms_of
 from switchscribe.transcript import Transcript
 
 Result = TypeVar("Result")
@@ -46,6 +47,8 @@ def transcribe(
     fuse: bool = False,
     decoding: str = "full",
     beam: int = 1,
+    terms: Given = None,
+    verbatim: bool = False,
     speakers: str | int = "auto",
     speaker_model: str | os.PathLike[str] | None = None,
     data: str | os.PathLike[str] | None = None,
@@ -67,7 +70,7 @@ def transcribe(
         segmenter,
         _path(segments),
         labelling,
-        Decoding.asked(decoding, beam),
+        Decoding.asked(decoding, beam, terms_of(terms), verbatim),
         *device_facts,
     )
 

@@ -9,11 +9,12 @@ import opencc
 
 from switchscribe.core.audio import to_samples
 from switchscribe.core.languages import ChineseScript
+from switchscribe.core.scripts import LATIN, script_in
 from switchscribe.core.segments import UNCLEAR, Word
 
-PROMPT = "你好，我们开始吧。"  # Whisper goes on in the style that it is given
 CONVERSIONS = {"traditional": "s2t", "taiwan": "s2tw"}
 FULL_WIDTH = str.maketrans(",.?!:;", "，。？！：；")
+HALF_WIDTH = str.maketrans("，。？！：；、", ",.?!:;,")
 HAN = "\u3400-\u9fff\U00020000-\U0003ffff"
 MARKS = "，。？！：；、…"
 COMMA_PAUSE = to_samples(0.4)
@@ -25,19 +26,32 @@ def polish_chinese(words: Sequence[Word], script: ChineseScript) -> list[Word]:
 
 
 def _punctuated(words: Sequence[Word]) -> list[Word]:
-    """Full-width marks, and one wherever Whisper left only a space or the speaker paused."""
+    """Full-width marks, and one wherever Whisper left only a space or the speaker paused.
+
+    Between English words, marks stay as English has them.
+    """
     result: list[Word] = []
     for word, following in zip(words, [*words[1:], None], strict=True):
-        text = re.sub(
-            r"(?<![.])[,.?!:;](?=[\"”’」）]*$)", lambda m: m[0].translate(FULL_WIDTH), word.text
-        )
-        if text != UNCLEAR and not text.rstrip('"”’」）').endswith((*MARKS, ".")):
-            pause = following.start_sample - word.end_sample if following else STOP_PAUSE
-            parted = following and following.spaced and _is_han(text[-1] + following.text[0])
-            text += "。" if pause >= STOP_PAUSE else "，" if pause >= COMMA_PAUSE or parted else ""
+        english = following and all(map(_is_english, (word, following)))
+        text = word.text.translate(HALF_WIDTH) if english else _marked(word, following)
         between_latin = bool(result) and (result[-1].text[-1] + text[0]).isascii()
         result.append(replace(word, text=text, spaced=between_latin))
     return result
+
+
+def _marked(word: Word, following: Word | None) -> str:
+    text = re.sub(
+        r"(?<![.])[,.?!:;](?=[\"”’」）]*$)", lambda m: m[0].translate(FULL_WIDTH), word.text
+    )
+    if text == UNCLEAR or text.rstrip('"”’」）').endswith((*MARKS, ".")):
+        return text
+    pause = following.start_sample - word.end_sample if following else STOP_PAUSE
+    parted = following and following.spaced and _is_han(text[-1] + following.text[0])
+    return text + ("。" if pause >= STOP_PAUSE else "，" if pause >= COMMA_PAUSE or parted else "")
+
+
+def _is_english(word: Word) -> bool:
+    return word.text != UNCLEAR and script_in(word.text) == LATIN
 
 
 def _is_han(text: str) -> bool:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from statistics import mode
 
 import numpy as np
 
@@ -161,10 +162,9 @@ def _best_of(
             key=lambda own: sum(word.probability - DOUBT for word in own[0]) if own[0] else -np.inf,
         )
         if words:
+            language = cut.language or mode(word.language for word in words)
             segments.append(
-                replace(cut, language=words[0].language, speaker=None, track=device).with_words(
-                    words
-                )
+                replace(cut, language=language, speaker=None, track=device).with_words(words)
             )
     whole = completed(each[0], segments, ())
     return with_speakers(whole, each[0].turns) if each[0].turns else whole

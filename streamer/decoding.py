@@ -1,9 +1,11 @@
 """How segments become words."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 from switchscribe.core.errors import UsageError
+from switchscribe.models.recogniser import Recogniser
 
 WIDEST_BEAM = 16
 
@@ -12,17 +14,31 @@ WIDEST_BEAM = 16
 class Decoding:
     plain: bool = False  # each segment alone in its window, with no guards and no context
     beam: int = 1
+    terms: tuple[str, ...] = ()
+    verbatim: bool = False
 
     @classmethod
-    def asked(cls, name: str, beam: int = 1) -> Self:
+    def asked(
+        cls, name: str = "full", beam: int = 1, terms: Sequence[str] = (), verbatim: bool = False
+    ) -> Self:
         if name.strip().lower() not in ("plain", "full"):
             raise UsageError(f"unknown decoding '{name}'; choose full or plain")
         if not 1 <= beam <= WIDEST_BEAM:
             raise UsageError(f"the beam must be from 1 to {WIDEST_BEAM}, not {beam}")
-        return cls(name.strip().lower() == "plain", beam)
+        if (plain := name.strip().lower() == "plain") and (terms or verbatim):
+            raise UsageError("plain decoding takes neither --terms nor --verbatim; use full")
+        return cls(plain, beam, tuple(terms), verbatim)
+
+    def check(self, recogniser: Recogniser) -> None:
+        if self.terms and not recogniser.takes_terms:
+            raise UsageError(
+                f"{recogniser.name} ({recogniser.setup}) cannot take terms; "
+                "use a Whisper with --backend torch"
+            )
 
     def __str__(self) -> str:
-        return ("plain" if self.plain else "full") + f", beam {self.beam}" * (self.beam > 1)
+        name = "plain" if self.plain else "verbatim" if self.verbatim else "full"
+        return name + ", terms" * bool(self.terms) + f", beam {self.beam}" * (self.beam > 1)
 
 
 FULL = Decoding()

@@ -15,10 +15,10 @@ from switchscribe.core.audio import FRAME, WINDOW, Block, to_samples
 from switchscribe.core.languages import Languages
 from switchscribe.core.segments import Segment, Span, Word, certainty, plain
 from switchscribe.core.tape import Tape
+from switchscribe.decoding import FULL, Decoding
 from switchscribe.models.engine import Engine
-from switchscribe.models.recogniser import Request
 from switchscribe.packing import Window
-from switchscribe.recognition import PROMPTS, Recognition
+from switchscribe.recognition import Recognition
 from switchscribe.segmenters.pauses import cut_harm
 from switchscribe.segmenters.protocol import Cuts
 
@@ -34,9 +34,11 @@ SOUND_CONTEXT = 0.4  # less certain words than this would mislead the next turn
 
 
 class LiveRecognition:
-    def __init__(self, tape: Tape, engine: Engine, languages: Languages) -> None:
+    def __init__(
+        self, tape: Tape, engine: Engine, languages: Languages, decoding: Decoding = FULL
+    ) -> None:
         self._tape, self._engine = tape, engine
-        self._recognition = Recognition(tape, engine, languages)
+        self._recognition = Recognition(tape, engine, languages, decoding)
         self._one_language = len(languages.codes or engine.recogniser.languages) == 1
         self._contexts: dict[str | None, Context] = {}
         self._draft: list[Word] = []
@@ -96,10 +98,8 @@ class LiveRecognition:
         # Less speech than this after a final word may be that word's end, or the next turn's start.
         following = newest.start_sample < piece.start_sample - LEAD
         least = guards.LEAST_MISSED if following else guards.LEAST_CLEAR
-        request = Request(
-            window.samples(tape),
-            language,
-            PROMPTS.get(language, ""),
+        request = replace(
+            self._recognition.request(window.samples(tape.samples), language),
             brief=True,
             settled=heard.words,
             draft=[w for w in self._draft if w.language == language and w.overlap(piece) > 0],

@@ -1,13 +1,12 @@
 """Whisper costs the same for 3 s as for 30, so segments of one language share windows."""
 
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from switchscribe.core.audio import WINDOW, Samples, levelled, to_samples
 from switchscribe.core.segments import Segment, Span, Word
-from switchscribe.core.tape import Tape
 
 SPACING = to_samples(0.3)
 FADE = to_samples(0.005)  # so that an edge makes no click
@@ -34,10 +33,11 @@ class Window:
         start = self.next_start
         self.pieces.append(Piece(start, start + heard.length, index, heard.start_sample - start))
 
-    def samples(self, tape: Tape) -> Samples:
+    def samples(self, read: Callable[[int, int], Samples]) -> Samples:
+        """`read` gives the stream's samples from a start to an end."""
         audio = np.zeros(self.pieces[-1].end_sample, np.float32)
         for piece in self.pieces:
-            heard = tape.samples(piece.start_sample + piece.shift, piece.end_sample + piece.shift)
+            heard = read(piece.start_sample + piece.shift, piece.end_sample + piece.shift)
             edge = np.arange(len(heard), dtype=np.float32)
             fade = np.minimum(np.minimum(edge, edge[::-1]) / FADE, 1)
             audio[piece.start_sample : piece.end_sample] = levelled(heard) * fade

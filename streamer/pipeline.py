@@ -51,11 +51,11 @@ async def transcribe_stream(
     tape, turns = Tape(), Turns()
     gaps: list[Gap] = []
     done_sample, kind = 0, PlainRecognition if decoding.plain else Recognition
+    recognition = kind(tape, engine, languages, decoding)
     heard = hear(blocks, engine, gaps.append)
     heard = _onto(tape, diariser.listen(heard) if diariser else heard)
     with closing(Translating(tape, engine, languages.translate)) as translating:
         async for cuts in segmenter(heard, engine, languages.codes):
-            recognition = kind(tape, engine, languages, decoding.beam)
             async for share in recognition.run(cuts.segments):
                 yield Progress(done_sample + round(share * (cuts.settled_sample - done_sample)))
             while gaps:
@@ -79,13 +79,14 @@ async def transcribe_live(
     segmenter: Segmenter,
     languages: Languages,
     diariser: Diariser | None = None,
+    decoding: Decoding = FULL,
 ) -> AsyncGenerator[Event]:
     """For audio that is arriving. Each block should hold all that has come since the last: then a
     slow machine takes longer steps, with fewer partials, and does not fall behind."""
     check_languages(languages, engine)
     tape, turns = Tape(), Turns()
     gaps: list[Gap] = []
-    recognition = LiveRecognition(tape, engine, languages)
+    recognition = LiveRecognition(tape, engine, languages, decoding)
     heard = hear(blocks, engine, gaps.append, live=True)
     heard = _onto(tape, diariser.listen_live(heard) if diariser else heard)
     with closing(Translating(tape, engine, languages.translate)) as translating:

@@ -13,6 +13,7 @@ class PlainRecognition(Recognition):
 
     async def run(self, segments: Sequence[Segment]) -> AsyncIterator[float]:
         allowed = self._languages.codes or self._engine.recogniser.languages
+        self.segments = []
         segments = [segment for segment in segments if segment.length]
         requests = [
             Request(
@@ -20,7 +21,7 @@ class PlainRecognition(Recognition):
                 segment.language or allowed[0],
                 among=() if segment.language or len(allowed) == 1 else allowed,
                 plain=True,
-                beam=self._beam,
+                beam=self._decoding.beam,
             )
             for segment in segments
         ]

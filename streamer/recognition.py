@@ -2,18 +2,21 @@
 
 from collections.abc import AsyncIterator, Container, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from switchscribe import guards
-from switchscribe.chinese import PROMPT, polish_chinese
-from switchscribe.core.audio import to_frames, to_samples
+from switchscribe.chinese import in_script, polish_chinese
+from switchscribe.core.audio import Samples, to_frames, to_samples
 from switchscribe.core.languages import CHINESE, Languages
+from switchscribe.core.scripts import LATIN, scripts_of
 from switchscribe.core.segments import UNCLEAR, Segment, Word
 from switchscribe.core.tape import Tape
+from switchscribe.decoding import FULL, Decoding
+from switchscribe.embedded import with_spacing, with_word_languages
 from switchscribe.models.engine import Engine
+from switchscribe.models.prompts import prompt_for
 from switchscribe.models.recogniser import Request, Slices
 from switchscribe.packing import pack
-
-PROMPTS = {"zh": PROMPT}
 
 # Missed speech gets a window to itself, which costs as much as 30 s do. The rest shares windows:
 WORTH_A_WINDOW = to_frames(2)  # what is shorter than this, mostly "um" and laughter,
@@ -21,16 +24,22 @@ SPEECH_A_RETRY = to_samples(150)  # and what exceeds two stretches and one more 
 
 
 class Recognition:
-    """The recognition of one horizon's segments."""
+    """The recognition of a stream's segments, a horizon at a time."""
 
-    def __init__(self, tape: Tape, engine: Engine, languages: Languages, beam: int = 1) -> None:
-        self._tape, self._engine, self._languages, self._beam = tape, engine, languages, beam
+    def __init__(
+        self, tape: Tape, engine: Engine, languages: Languages, decoding: Decoding = FULL
+    ) -> None:
+        self._tape, self._engine = tape, engine
+        self._languages, self._decoding = languages, decoding
+        # Those that a word may have. English turns up anywhere, unless the languages are given.
+        self._spoken = dict.fromkeys(languages.codes or ["en"])
         self.segments: list[Segment] = []
 
     async def run(self, segments: Sequence[Segment]) -> AsyncIterator[float]:
         """Yields the share that is done. Afterwards, `segments` holds those that have words."""
         spoken = [segment for segment in segments if guards.has_speech(segment, self._tape)]
         segments = await self.with_languages(spoken)
+        self._spoken |= dict.fromkeys(str(segment.language) for segment in segments)
         words: list[list[Word]] = [[] for _ in segments]
         async for share in self._decode(segments, words):
             yield share
@@ -54,6 +63,22 @@ class Recognition:
         chosen = dict(zip(unknown, detected, strict=True))
         return [replace(s, language=s.language or chosen[s]) for s in segments]
 
+    def request(self, samples: Samples, language: str) -> Request:
+        decoding = self._decoding
+        return Request(
+            samples,
+            language,
+            prompt_for(language, decoding.verbatim),
+            beam=decoding.beam,
+            mixed="en" in self._spoken and LATIN not in scripts_of(language),
+            terms=self._simplified_terms if language == "zh" else decoding.terms,
+        )
+
+    @cached_property
+    def _simplified_terms(self) -> tuple[str, ...]:
+        """In the script of the prompt. The words get the script that was asked for afterwards."""
+        return tuple(in_script(term, "simplified") for term in self._decoding.terms)
+
     async def _decode(
         self,
         segments: Sequence[Segment],
@@ -63,17 +88,9 @@ class Recognition:
     ) -> AsyncIterator[float]:
         """Fills `words`, a list for each segment."""
         windows = pack(segments, alone)
-        prompts = {} if brief else PROMPTS  # for speech that it cannot make out, it writes those
-        requests = [
-            Request(
-                w.samples(self._tape),
-                w.language,
-                prompts.get(w.language, ""),
-                brief,
-                beam=self._beam,
-            )
-            for w in windows
-        ]
+        requests = [self.request(w.samples(self._tape.samples), w.language) for w in windows]
+        if brief:  # for speech that it cannot make out, it would write the prompt
+            requests = [replace(request, prompt="", brief=True) for request in requests]
         async for number, heard in self._results(requests):
             for index, word in windows[number].unpack(heard):
                 words[index].append(word)
@@ -120,7 +137,15 @@ class Recognition:
         ahead: Sequence[Word] = (),
     ) -> Segment:
         """The words `before` and `ahead` bear on how these are written."""
-        if segment.language in CHINESE:
-            polished = polish_chinese([*before, *words, *ahead], self._languages.script)
-            words = polished[len(before) :][: len(words)]
-        return segment.with_words(words)
+        host, script = str(segment.language), self._languages.script
+        self._spoken[host] = None
+        around = with_word_languages([*before, *words, *ahead], host, list(self._spoken))
+        around = with_spacing(around)
+        if host in CHINESE:
+            around = polish_chinese(around, script)
+        else:
+            around = [
+                replace(w, text=in_script(w.text, script)) if w.language in CHINESE else w
+                for w in around
+            ]
+        return segment.with_words(around[len(before) :][: len(words)])

@@ -96,7 +96,7 @@ def joined(segments: list[Segment]) -> Segment:
     for segment in segments:
         for word in segment.words[:1]:
             spaced = (
-                space_between(words[-1].text, word.text, word.language) if words else word.spaced
+                space_between(words[-1].text, word.text, segment.language) if words else word.spaced
             )
             words.append(word if spaced == word.spaced else replace(word, spaced=spaced))
         words += segment.words[1:]

@@ -64,7 +64,7 @@ class Translating:
         for sentence in sentences:
             window = Window(str(sentence.language))
             window.add(0, Span(sentence.start_sample - MARGIN, sentence.end_sample + MARGIN))
-            request = Request(window.samples(self._tape), window.language, brief=True)
+            request = Request(window.samples(self._tape.samples), window.language, brief=True)
             self._running.append(asyncio.create_task(self._translate(sentence, request)))
 
     async def _translate(self, sentence: Segment, request: Request) -> Translation:

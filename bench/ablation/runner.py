@@ -191,6 +191,7 @@ class Runner:
         languages = Languages(recording.languages * system.given)
 
         async def decode() -> Stored:
+            system.decoding.check(self._engine.recogniser)
             with open_audio(recording.audio) as file:
                 parts = OracleSegmenter(cuts), languages, Labelling("off"), system.decoding
                 return {"transcript": write_json(await transcribe_file(file, self._engine, *parts))}
@@ -208,7 +209,7 @@ class Runner:
             self._model,
             provenance.code_of(*RECOGNITION),
             _stored(cuts),
-            str(system.decoding),
+            repr(system.decoding),
             open_choice,
         ]
         return Work(key, recording.duration, decode)

@@ -63,6 +63,7 @@ class Plan:
     modes: Sequence[str] = ()
     ready: Mapping[str, Path] = field(default_factory=dict)
     outside: Mapping[str, Path] = field(default_factory=dict)
+    terms: Sequence[str] = ()
 
     def check(self) -> None:
         """Before a data set is downloaded."""
@@ -145,9 +146,15 @@ class Plan:
             yield System(f"{method} (released)", "released", source=method)
 
     def _decodings(self) -> list[Decoding]:
-        return [
-            Decoding.asked(*own) for own in product(self.decodings or ["plain"], self.beams or [1])
-        ]
+        named = {"plain": PLAIN, "full": FULL, "verbatim": Decoding(verbatim=True)}
+        named["terms"] = Decoding(terms=tuple(self.terms))
+        names = [name.lower() for name in self.decodings or ["plain"]]
+        if unknown := [name for name in names if name not in named]:
+            raise UsageError(f"unknown decoding '{unknown[0]}'; choose from {', '.join(named)}")
+        if "terms" in names and not self.terms:
+            raise UsageError("--decoding terms needs the list, with --terms FILE")
+        beams = [Decoding.asked(beam=own).beam for own in self.beams or [1]]
+        return [replace(named[name], beam=beam) for name, beam in product(names, beams)]
 
     def _swept(self, choices: Sequence[Choice]) -> list[Choice]:
         """`max=10,20` is for every segmenter that has the setting; `pause:max=10,20` for one."""

@@ -34,12 +34,19 @@ class Selection:
             raise UsageError("--split and --full-length are for CS-Dialogue")
         return completed(self._of_devices(dataset), self.languages)
 
+    @property
+    def has_splits(self) -> bool:
+        """Whether it is CS-Dialogue."""
+        if os.path.exists(self.source):
+            return is_cs_dialogue(Path(self.source))
+        return self.source.lower() == "cs-dialogue"
+
     def _read(self) -> Dataset:
         path = Path(self.source) if os.path.exists(self.source) else None
         name, folder = "" if path else self.source.lower(), path if path and path.is_dir() else None
         if name == "muscat" or (folder and is_muscat(folder)):
             return read_muscat(folder)
-        if name == "cs-dialogue" or (folder and is_cs_dialogue(folder)):
+        if self.has_splits:
             return read_cs_dialogue(folder, (self.split or "test").lower(), self.full_length)
         if name == "demo":
             return replace(self._from_files(DEMO), notes=[DEMO_NOTE])

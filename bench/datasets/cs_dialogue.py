@@ -80,8 +80,12 @@ def _utterances(
         raise InputError(
             f"{folder} lacks {len(lacking)} of {len(names)} recordings, such as {lacking[0]}"
         )
+
+    def said(id: str, text: str) -> Annotation:
+        return Annotation.of_text(text, None, found[0] if (found := SPEAKER.search(id)) else None)
+
     return [
-        Recording(id, files[names[id]], Annotation.of_text(text), facts.get(id, {}), LANGUAGES)
+        Recording(id, files[names[id]], said(id, text), facts.get(id, {}), LANGUAGES)
         for id, (_, text) in texts.items()
     ]
 

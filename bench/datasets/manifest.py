@@ -17,7 +17,7 @@ from switchscribe.formats.readers.source import Fields, Source, language_in
 from switchscribe.formats.readers.tables import read_json_lines, read_table
 
 SUFFIXES = ".csv", ".tsv", ".jsonl", ".json", ".txt"
-COLUMNS = {role: NAMES[role] for role in ("audio", "language", "start")} | {
+COLUMNS = {role: NAMES[role] for role in ("audio", "language", "speaker", "start")} | {
     "text": "text, transcript, transcription, sentence",  # words would be their number
     "reference": "reference, ref, references, reference file",
     "languages": "languages",
@@ -58,7 +58,9 @@ def read_manifest(path: Path, references: Annotations | None) -> Dataset | None:
                     str(audio)
                 )
             elif "text" in cells:
-                found = Annotation.of_text(cells["text"], language_in(cells.get("language")))
+                found = Annotation.of_text(
+                    cells["text"], language_in(cells.get("language")), cells.get("speaker")
+                )
             else:
                 found = (
                     references.find(str(audio))

@@ -6,7 +6,7 @@ from typing import Any
 
 from switchscribe.bench.metrics.counts import ErrorCounts, ratio
 from switchscribe.bench.report.table import Table, percent
-from switchscribe.bench.scoring import Score
+from switchscribe.bench.scoring import Errors, Score
 
 MEASURES = {
     "MER": "mer",
@@ -41,6 +41,16 @@ def with_kinds(counts: ErrorCounts) -> list[str]:
     """The rate, and its substitutions, deletions and insertions."""
     parts = counts.errors, counts.substitutions, counts.deletions, counts.insertions
     return [percent(ratio(part, counts.tokens)) for part in parts]
+
+
+def change_table(before: Errors, after: Errors, of: str) -> Table:
+    codes = sorted(before.by_language) * (len(before.by_language) > 1)
+    pairs = [(f"  {c}", before.by_language[c], after.by_language.get(c)) for c in codes]
+    rows = [
+        [name, percent(old.rate), percent(new.rate if new else None), str(old.tokens)]
+        for name, old, new in [("MER", before, after), *pairs]
+    ]
+    return Table(f"Errors on {of}, in percent", ["", "Before", "After", "Tokens"], rows)
 
 
 def score_tables(score: Score) -> Iterator[Table]:

@@ -10,7 +10,7 @@ from switchscribe.models.whisper.checkpoint import Checkpoint
 from switchscribe.models.whisper.kernels import Kernels
 from switchscribe.models.whisper.loops import loop_start
 from switchscribe.models.whisper.network import Decoder
-from switchscribe.models.whisper.rules import Rules
+from switchscribe.models.whisper.rules import Rules, Style
 from switchscribe.models.whisper.search import Opening
 from switchscribe.models.whisper.vocabulary import Vocabulary
 
@@ -43,7 +43,7 @@ class BeamSearch:
         alive, finished, fed = [Hypothesis()], [], [prompt]
         for _ in range(min(opening.most or room, room)):
             give_way()
-            scores = self._scores(steps.logits(fed), alive, prompt)
+            scores = self._scores(steps.logits(fed), alive, opening)
             totals = scores + scores.new_tensor([[sum(own.log_probabilities)] for own in alive])
             places = totals.flatten().topk(2 * width).indices
             leading, parents, children = places[:width].tolist(), [], []
@@ -68,14 +68,16 @@ class BeamSearch:
                 break
         return max([*finished, *alive], key=lambda own: own.merit)
 
-    def _scores(self, logits: Tensor, alive: list[Hypothesis], prompt: list[int]) -> Tensor:
+    def _scores(self, logits: Tensor, alive: list[Hypothesis], opening: Opening) -> Tensor:
+        prompt = opening.prompt
+        style = prompt[-1] != self._vocabulary.no_timestamps, opening.mixed
         zero, device = self._vocabulary.first_timestamp, logits.device
         return self._rules.allowed(
             logits,
             torch.tensor([len(own.tokens) for own in alive], device=device),
             torch.tensor([[0, *prompt, *own.tokens][-2:] for own in alive], device=device),
             torch.tensor([max((zero - 1, *own.tokens)) - zero for own in alive], device=device),
-            torch.full((len(alive),), prompt[-1] != self._vocabulary.no_timestamps, device=device),
+            Style(*(torch.full((len(alive),), own, device=device) for own in style)),
         )
 
 

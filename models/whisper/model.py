@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache, partial
 from itertools import groupby
 from statistics import fmean
 
@@ -14,23 +15,29 @@ from switchscribe.core.segments import Word
 from switchscribe.models.allocator import release_freed_memory
 from switchscribe.models.recogniser import CELL, Identified, Request, Slices
 from switchscribe.models.whisper.alignment import timed_words
-from switchscribe.models.whisper.beam import BeamSearch, Hypothesis
+from switchscribe.models.whisper.beam import BeamSearch
+from switchscribe.models.whisper.branches import Branches, Trail
 from switchscribe.models.whisper.checkpoint import Checkpoint
 from switchscribe.models.whisper.features import Features
 from switchscribe.models.whisper.frames import FRAMES, Frames, frames_for
 from switchscribe.models.whisper.kernels import Kernels, Weights
+from switchscribe.models.whisper.lexicon import Lexicon
 from switchscribe.models.whisper.network import Decoder, Encoder
 from switchscribe.models.whisper.search import Decoded, Opening, Search
+from switchscribe.models.whisper.spotting import Spotting
 from switchscribe.models.whisper.vocabulary import Vocabulary
 
 CPU_CACHE_BYTES = 800 << 20
 MOST_CPU_ROWS = 12  # beyond this, reading the weights once for many rows gains nothing more
 MOST_GPU_ROWS = 128
 GPU_ENCODER_ROWS = 16
+MOST_LEXICONS = 64
 INVENTED = 0.25  # a translation whose tokens are less likely has little to do with what was said
 
 
 class Whisper:
+    takes_terms = True
+
     def __init__(
         self,
         name: str,
@@ -51,6 +58,7 @@ class Whisper:
         self._encoder = Encoder(checkpoint, weights, kernels)
         self._decoder = Decoder(checkpoint, weights, kernels)
         self._beam = BeamSearch(checkpoint, self.vocabulary, self._decoder, kernels)
+        self._lexicon = lru_cache(MOST_LEXICONS)(partial(Lexicon, vocabulary=self.vocabulary))
         self._on_gpu = kernels.device.type == "cuda"
         self._static = self._on_gpu if static is None else static
         self.searches: list[Search] = []  # those not in use
@@ -60,7 +68,6 @@ class Whisper:
         if not (self._on_gpu or all(request.brief for request in requests)):
             release_freed_memory()
         vocabulary, requests = self.vocabulary, list(requests)
-        beamed: dict[int, Hypothesis] = {}
 
         def opening_of(row: int, encoded: Tensor, frames: Frames) -> Opening:
             if among := requests[row].among:
@@ -75,22 +82,38 @@ class Whisper:
                 request.goes_on,
                 request.most_tokens,
                 request.plain,
+                request.mixed,
             )
+            revise = partial(self._with_terms, request)
             if request.beam == 1:
-                return opening
+                return replace(opening, revise=revise)
             # Its tokens then go through the greedy search in one pass, which gives their times.
-            best = beamed[row] = self._beam.best(encoded, frames.bias, opening, request.beam)
-            return Opening(opening.prompt, best.tokens, most=len(best.tokens))
+            best = self._beam.best(encoded, frames.bias, opening, request.beam)
+            likelihoods = [*best.log_probabilities, 0.0][: len(best.tokens) + 1]
+            return Opening(
+                opening.prompt,
+                best.tokens,
+                most=len(best.tokens),
+                revise=lambda own, trail: revise(
+                    replace(own, log_probabilities=likelihoods), trail
+                ),
+            )
 
         decodes = self.decode(requests, opening_of)
-        for row, best in beamed.items():
-            decodes[row] = replace(decodes[row], log_probabilities=list(best.log_probabilities))
         return [
             timed_words(
                 own, vocabulary, r.language, len(r.samples), len(vocabulary.spell(r.settled))
             )
             for own, r in zip(decodes, requests, strict=True)
         ]
+
+    def _with_terms(self, request: Request, decoded: Decoded, trail: Trail) -> Decoded:
+        if not request.terms:
+            return decoded
+        branches, vocabulary = Branches(trail, self._decoder, self.kernels), self.vocabulary
+        spotting = Spotting(decoded, branches, vocabulary, request.language)
+        firm = len(vocabulary.spell(request.settled))
+        return spotting.revised(self._lexicon(request.terms), firm)
 
     def translate(self, requests: Sequence[Request]) -> list[str]:
         vocabulary = self.vocabulary

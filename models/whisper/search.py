@@ -1,19 +1,20 @@
 """Greedy decoding of a batch, in buffers that never move."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 
 import torch
 from torch import Tensor
 
 from switchscribe.models.scheduler import give_way
+from switchscribe.models.whisper.branches import Trail
 from switchscribe.models.whisper.checkpoint import HEAD_SIZE, Checkpoint
 from switchscribe.models.whisper.frames import FRAMES
 from switchscribe.models.whisper.kernels import Kernels
 from switchscribe.models.whisper.loops import loop_start
 from switchscribe.models.whisper.network import Decoder
-from switchscribe.models.whisper.rules import Rules
+from switchscribe.models.whisper.rules import Rules, Style
 from switchscribe.models.whisper.vocabulary import Vocabulary
 
 STEPS_BETWEEN_CHECKS = 8  # on a GPU, where each look at the tokens waits for the device
@@ -33,6 +34,8 @@ class Opening:
     goes_on: bool = False  # it may not end with what is settled, as none may with its prompt
     most: int | None = None  # tokens after the prompt
     may_loop: bool = False
+    mixed: bool = False  # as in a style
+    revise: Callable[["Decoded", Trail], "Decoded"] | None = None  # the finished row
 
 
 @dataclass(frozen=True)
@@ -50,12 +53,14 @@ class _Rows:
     text_cache: list[Tensor]  # likewise (rows, heads, tokens, 64)
     audio_bias: Tensor  # (rows, 1, 1, frames), added to the scores of the audio's frames
     queries: Tensor  # (rows, tokens, alignment heads, 64)
+    states: Tensor  # (rows, tokens, width)
     tokens: Tensor  # (rows, tokens)
     log_probabilities: Tensor
     position: Tensor  # of the newest token
     prompt_end: Tensor  # the position after which the rules for a first token hold
     latest_time: Tensor
     timed: Tensor
+    mixed: Tensor
     done: Tensor
 
     def tensors(self) -> list[Tensor]:
@@ -139,7 +144,7 @@ class Search:
                 (position, done), opening = states[row], openings[owners[row]]
                 decoded = tokens[row][len(opening.prompt) : position + 1]
                 if (kept := self._finished(decoded, done, opening)) is not None:
-                    results[owners[row]] = self._result(row, len(opening.prompt), kept)
+                    results[owners[row]] = self._result(row, opening, kept)
                     self._drop(row, owners)
             if not owners:
                 return [results[index] for index in range(len(openings))]
@@ -178,12 +183,14 @@ class Search:
             text_cache=[zeros(heads, length, HEAD_SIZE) for _ in range(caches)],
             audio_bias=zeros(1, 1, FRAMES),
             queries=zeros(length, len(checkpoint.alignment_heads), HEAD_SIZE),
+            states=zeros(length, checkpoint.width, dtype=kernels.stream_dtype),
             tokens=zeros(length, dtype=torch.long),
             log_probabilities=zeros(length, dtype=torch.float32),
             position=zeros(dtype=torch.long),
             prompt_end=zeros(dtype=torch.long),
             latest_time=zeros(dtype=torch.long),
             timed=zeros(dtype=torch.bool),
+            mixed=zeros(dtype=torch.bool),
             done=~zeros(dtype=torch.bool),
         )
 
@@ -224,6 +231,7 @@ class Search:
         front.prompt_end.copy_(torch.tensor(begins) - 1)
         untimed = self._vocabulary.no_timestamps
         front.timed.copy_(torch.tensor([o.prompt[-1] != untimed for o in openings]))
+        front.mixed.copy_(torch.tensor([o.mixed for o in openings]))
         front.latest_time.fill_(-1)
         states = self._forward(front, self._slots[:longest].expand(len(given), -1), longest)
 
@@ -240,7 +248,7 @@ class Search:
             place - front.prompt_end[row],
             torch.stack([front.tokens[row, (place - 1).clamp(min=0)], front.tokens[row, place]], 1),
             front.latest_time[row],
-            front.timed[row],
+            Style(front.timed[row], front.mixed[row]),
         )
         front.tokens[row, place + 1], front.log_probabilities[row, place + 1] = tokens, likelihoods
         ends = [
@@ -275,7 +283,9 @@ class Search:
             keys, values = rows.audio_cache[2 * layer : 2 * layer + 2]
             return self._kernels.attend(query, keys, values, rows.audio_bias)
 
-        return self._decoder(rows.tokens.gather(1, positions), positions, own, cross)
+        states = self._decoder(rows.tokens.gather(1, positions), positions, own, cross)
+        rows.states[row, positions] = states
+        return states
 
     def _step(self, rows: _Rows, longest: int) -> None:
         """Add a token to each row. One that is done writes past its end, where nobody reads."""
@@ -284,7 +294,8 @@ class Search:
         logits = self._decoder.logits(self._forward(rows, position, longest)[:, 0])
         recent = rows.tokens.gather(1, torch.cat([(position - 1).clamp(min=0), position], 1))
         count = rows.position - rows.prompt_end
-        token, likelihood = self._rules.choose(logits, count, recent, rows.latest_time, rows.timed)
+        style = Style(rows.timed, rows.mixed)
+        token, likelihood = self._rules.choose(logits, count, recent, rows.latest_time, style)
         token = token.masked_fill(rows.position >= last - 1, self._vocabulary.end)
         following = (position + 1).clamp(max=last)
         rows.tokens.scatter_(1, following, token[:, None])
@@ -293,15 +304,22 @@ class Search:
         rows.position.add_((~rows.done).long())
         rows.done.logical_or_(token == self._vocabulary.end)
 
-    def _result(self, row: int, begin: int, tokens: list[int]) -> Decoded:
-        rows, count = self._rows, len(tokens) + 1
+    def _result(self, row: int, opening: Opening, tokens: list[int]) -> Decoded:
+        rows, begin, count = self._rows, len(opening.prompt), len(tokens) + 1
+        choosing = slice(begin - 1, begin - 1 + count)  # each chose the token after it
         keys = [rows.audio_cache[2 * layer][row, h] for layer, (_, h) in self._aligned.items()]
-        queries = rows.queries[row, begin - 1 : begin - 1 + count]  # each chose the token after it
-        return Decoded(
+        decoded = Decoded(
             [*tokens, self._vocabulary.end],
             rows.log_probabilities[row, begin : begin + count].tolist(),
-            queries.transpose(0, 1).float() @ torch.cat(keys).float().mT,
+            rows.queries[row, choosing].transpose(0, 1).float() @ torch.cat(keys).float().mT,
         )
+        if not (opening.revise and tokens):
+            return decoded
+        text, audio, (bias,) = (
+            [tensor[row : row + 1] for tensor in own]
+            for own in (rows.text_cache, rows.audio_cache, [rows.audio_bias])
+        )
+        return opening.revise(decoded, Trail(begin, rows.states[row, choosing], text, audio, bias))
 
     def _drop(self, row: int, owners: list[int]) -> None:
         """The last unfinished row takes the place of a finished one."""

@@ -4,12 +4,14 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
 from switchscribe.core.errors import ModelError
 from switchscribe.core.languages import CODES, UNSPACED
+from switchscribe.core.scripts import script_in, scripts_of
 from switchscribe.core.segments import Word
 from switchscribe.models.recogniser import Request
 from switchscribe.models.whisper.checkpoint import read_json
@@ -64,8 +66,41 @@ class Vocabulary:
         return [token for word in words for token in self.encode(" " * word.spaced + word.text)]
 
     def encode(self, text: str) -> list[int]:
-        ids = self._tokenizer.encode(text, add_special_tokens=False).ids
-        return [token for token in ids if token < self.end]
+        return self.encode_each([text])[0]
+
+    def encode_each(self, texts: list[str]) -> list[list[int]]:
+        encoded = self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)
+        return [[token for token in own.ids if token < self.end] for own in encoded]
+
+    def text(self, tokens: Sequence[int]) -> str:
+        return self._tokenizer.decode(list(tokens))
+
+    @cached_property
+    def scripts(self) -> tuple[list[int], list[int]]:
+        """The tokens of English letters, and those with bytes beyond ASCII."""
+        latin, other = re.compile("Ġ?[A-Za-z]+").fullmatch, re.compile("[^!-~Ġ]").search
+        tokens = self._tokenizer.get_vocab(False).items()
+        return [n for own, n in tokens if latin(own)], [n for own, n in tokens if other(own)]
+
+    def borders(
+        self, tokens: Sequence[int], language: str
+    ) -> tuple[list[tuple[int, bool]], set[int]]:
+        """Before which tokens a word may start, and whether without a space; and where one ends."""
+        starts, ends = [], {place for place, token in enumerate(tokens) if token >= self.end}
+        unspaced, before = language in UNSPACED, ""
+        for piece in self._pieces(tokens):
+            joint = before[-1:] + piece.text[0]
+            if (
+                piece.spaced
+                or not joint.isalnum()
+                or not before
+                or (unspaced and not joint.isascii())
+            ):
+                ends.add(piece.first)
+                if piece.text[0].isalnum():
+                    starts.append((piece.first, unspaced or not piece.spaced))
+            before = piece.text
+        return starts, ends
 
     def words(self, tokens: Sequence[int], language: str) -> list[Spelling]:
         words: list[Spelling] = []
@@ -86,7 +121,7 @@ class Vocabulary:
             if token >= self.end:
                 first = index + 1
                 continue
-            text = self._tokenizer.decode(list(tokens[first : index + 1]))
+            text = self.text(tokens[first : index + 1])
             if text.endswith(UNFINISHED) and index - first < 8:
                 continue
             spaced = spaced or text[:1].isspace()
@@ -109,8 +144,10 @@ def _continues(word: Spelling, piece: Spelling, language: str, after_timestamp: 
         return not (opens and (piece.spaced or (language in UNSPACED and piece.text[0] in OPENING)))
     if piece.spaced or (after_timestamp and language in UNSPACED):
         return False
-    if language not in UNSPACED or unicodedata.category(piece.text[0])[0] == "M":
+    if unicodedata.category(piece.text[0])[0] == "M":
         return True
+    if language not in UNSPACED:
+        return not scripts_of("ja") & {script_in(word.text[-1]), script_in(piece.text[0])}
     # Among unspaced characters, only Latin words and numbers go on: "3" "." "5", "trans" "form".
     return re.search(r"[0-9A-Za-z][!-~]?[0-9A-Za-z]$", word.text + piece.text[0]) is not None
 

@@ -22,6 +22,7 @@ from switchscribe.core.segments import PAUSED
 from switchscribe.core.speakers import speakers_mode
 from switchscribe.disk import default_data
 from switchscribe.formats.native import read_json
+from switchscribe.terms import Given, terms_of
 from switchscribe.transcript import Transcript
 
 POLL_S = 0.25
@@ -64,6 +65,8 @@ class Client:
         title: str | None = None,
         room: str | None = None,
         profile: str | dict[str, Any] | None = None,
+        terms: Given = None,
+        verbatim: bool | None = None,
     ) -> AsyncGenerator[Event]:
         """Holds a meeting with this 16-bit PCM, and gives its events.
 
@@ -81,6 +84,8 @@ class Client:
             title,
             room,
             profile,
+            await asyncio.to_thread(self.terms, terms),
+            verbatim,
         )
         spool = Spool.create(self.outbox, label)
         self._senders.add(sender := Sender(self.address, spool, self._on_notice))
@@ -153,19 +158,30 @@ class Client:
         *,
         speakers: str | int | None = None,
         translate: str | None = None,
+        terms: Given = None,
+        verbatim: bool | None = None,
     ) -> str:
         """Starts a job, and gives the id under which it stands among the meetings."""
-        name = Path(file).name.encode(errors="replace")
         choices = {"languages": ",".join(_names(languages)), "speakers": _mode(speakers) or ""}
         choices |= {} if translate is None else {"translate": translate}
-        query = urlencode({"name": name, **choices})
+        choices |= {} if verbatim is None else {"verbatim": str(verbatim)}
+        choices["terms"] = "\n".join(self.terms(terms))
+        return str(self._post("/v1/uploads", file, choices)["meeting"])
+
+    def terms(self, given: Given) -> list[str]:
+        """A file is read by the server, since a sender's install lacks the word lists for that."""
+        if isinstance(given, str | os.PathLike):
+            return list(self._post("/v1/terms", given, {})["terms"])
+        return terms_of(given)
+
+    def _post(self, path: str, file: str | os.PathLike[str], choices: dict[str, str]) -> Any:
+        query = urlencode({"name": Path(file).name.encode(errors="replace"), **choices})
         try:
             body = Path(file).open("rb")  # noqa: SIM115
         except OSError as error:
             raise InputError(f"cannot read {file}: {first_line(error)}") from error
         with body:
-            answer = request(self.address, "POST", f"/v1/uploads?{query}", body)
-        return str(json.loads(answer)["meeting"])
+            return json.loads(request(self.address, "POST", f"{path}?{query}", body))
 
     def meetings(self) -> list[dict[str, Any]]:
         return list(json.loads(request(self.address, "GET", "/v1/meetings")))

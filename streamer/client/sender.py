@@ -15,7 +15,7 @@ from switchscribe.core.errors import BusyError, NotFoundError
 from switchscribe.core.pcm import Lost
 
 RETRY_S = 1.0
-WISHES = "speakers", "translate", "title", "room", "profile"
+WISHES = "speakers", "translate", "title", "room", "profile", "terms", "verbatim"
 
 
 class Sender:

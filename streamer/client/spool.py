@@ -43,6 +43,8 @@ class Label:
     title: str | None = None
     room: str | None = None
     profile: str | dict[str, Any] | None = None
+    terms: list[str] | None = None
+    verbatim: bool | None = None
     meeting: str | None = None
     secret: str | None = None
     origin: int = 0  # the frame of the spool at which the meeting begins

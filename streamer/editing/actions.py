@@ -4,18 +4,20 @@ A turn is named by its key, which changes with it. So an edit to something that 
 seen is refused, unless it is text that meets no other person's.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from switchscribe.core.errors import ConflictError, UsageError
+from switchscribe.core.segments import Segment, Word
 from switchscribe.editing.anchors import Place
 from switchscribe.editing.retiming import changes
 from switchscribe.editing.sheet import Sheet, Turn
 from switchscribe.editing.speakers import meaning, spans_of
 from switchscribe.editing.steps import Step, translations_step, words_step
+from switchscribe.embedded import with_word_languages
 from switchscribe.speakers.voiceprints import checked_name
 
 Short = Annotated[str, Field(max_length=200)]
@@ -41,7 +43,20 @@ class Text(_Action):
                 at = place.start_in(present)
                 if present[at : at + end - start] != list(turn.words[start:end]):
                     raise ConflictError
-                yield words_step(place, words, turn.speaker)
+                words = _with_languages(words, turn, start, end, sheet.rest.languages)
+                yield words_step(place, words, turn.speaker, within=turn.language)
+
+
+def _with_languages(
+    new: Sequence[Word], turn: Segment, start: int, end: int, spoken: Sequence[str]
+) -> list[Word]:
+    """Those that were typed in the place of some of a turn's words get theirs anew."""
+    if not turn.language:
+        return list(new)
+    others = [*spoken, *(word.language for word in turn.words)]
+    whole = [*turn.words[:start], *new, *turn.words[end:]]
+    found = with_word_languages(whole, turn.language, others)[start:]
+    return [own if own in turn.words else anew for own, anew in zip(new, found, strict=False)]
 
 
 class Retranslate(_Action):

@@ -32,6 +32,7 @@ class Turn:
         seat = {} if whole.azimuth is None else {"azimuth": whole.azimuth}
         return {
             "speaker": whole.speaker,
+            "language": whole.language,
             "suspected": whole.suspected_language,
             "words": words,
         } | seat

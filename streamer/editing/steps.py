@@ -26,7 +26,10 @@ def applied(sheet: Sheet, steps: Iterable[Step]) -> Sheet:
     return sheet
 
 
-def words_step(place: Place, words: Sequence[Word], speaker: str | None, **others: str) -> Step:
+def words_step(
+    place: Place, words: Sequence[Word], speaker: str | None, **others: str | None
+) -> Step:
+    """`within` is the language of the words' turn, and `language` a new one for it."""
     fields = [word_fields(word) | {"spaced": word.spaced} for word in words]
     return {"step": "words", "place": place.stored, "words": fields, "speaker": speaker, **others}
 
@@ -48,14 +51,15 @@ def _words(sheet: Sheet, step: Step) -> Sheet:
         models = cells[start:end] or list(beside)
         new = []
         for word in words:
-            model = Cell(word, NEW, 0, step["speaker"], word.language, None)
+            language = step.get("language") or step.get("within") or word.language
+            model = Cell(word, NEW, 0, step["speaker"], language, None)
             if models:
                 nearest = max(
                     range(len(models)), key=lambda index: word.overlap(models[index].word)
                 )
                 model, models = models[nearest], models[nearest:]
-            if "language" in step or word.language != model.word.language:
-                model = model._replace(language=word.language, suspected=None)
+            if "language" in step or language != model.language:
+                model = model._replace(language=language, suspected=None)
             new.append(model._replace(word=word))
         return [*cells[:start], *new, *cells[end:]]
 

@@ -18,6 +18,7 @@ RIGHT_TO_LEFT = frozenset({"ar", "fa", "he", "ps", "sd", "ur", "yi"})
 class Passage:
     """A translated sentence, or the words between two."""
 
+    language: str  # its turn's
     words: Sequence[Word]
     translation: Translation | None = None
 
@@ -53,7 +54,10 @@ class Speech:
 
     @property
     def languages(self) -> list[str]:
-        return list(dict.fromkeys(w.language for own in self.paragraphs for w in own.turn.words))
+        """Those of embedded words come last."""
+        main = (part.language for own in self.paragraphs for part in own.passages)
+        others = (word.language for own in self.paragraphs for word in own.turn.words)
+        return list(dict.fromkeys([*main, *others]))
 
     @property
     def facts(self) -> str:
@@ -66,7 +70,7 @@ def paragraphs(transcript: Transcript) -> list[Paragraph]:
     starts = [turn.start_sample for turn in turns]
     for translation in transcript.translations:
         owned[max(bisect_right(starts, translation.middle) - 1, 0)].append(translation)
-    return [Paragraph(turn, list(_passages(turn.words, owned[n]))) for n, turn in enumerate(turns)]
+    return [Paragraph(turn, list(_passages(turn, owned[n]))) for n, turn in enumerate(turns)]
 
 
 def with_gaps(transcript: Transcript, every: bool = False) -> list[Paragraph | Gap]:
@@ -116,13 +120,14 @@ def _time(seconds: float) -> str:
     return clock(seconds)[:-2]
 
 
-def _passages(words: Sequence[Word], translations: Sequence[Translation]) -> Iterator[Passage]:
-    done = 0
+def _passages(turn: Segment, translations: Sequence[Translation]) -> Iterator[Passage]:
+    words, done = turn.words, 0
+    language = turn.language or words[0].language
     for translation in translations:
         inside = [index for index, word in enumerate(words[done:], done) if translation.holds(word)]
         if inside:  # or else a person has deleted the sentence
             if inside[0] > done:
-                yield Passage(words[done : inside[0]])
-            yield Passage(words[inside[0] : (done := inside[-1] + 1)], translation)
+                yield Passage(language, words[done : inside[0]])
+            yield Passage(language, words[inside[0] : (done := inside[-1] + 1)], translation)
     if words[done:]:
-        yield Passage(words[done:])
+        yield Passage(language, words[done:])

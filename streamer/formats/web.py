@@ -27,6 +27,7 @@ h2 { font-size: 1rem; margin: 1.6rem 0 .2rem; break-after: avoid; }
 p { margin: .4rem 0; }
 small, .note, .translation { opacity: .75; font-weight: normal; }
 .translation { border-inline-start: 3px solid #8888; padding-inline-start: .7rem; }
+.embedded { background: #8883; border-radius: .2em; }
 </style>"""
 
 
@@ -47,16 +48,18 @@ def write_html(transcript: Transcript) -> str:
 
 
 def _lines(passage: Passage) -> Iterator[str]:
-    main = passage.words[0].language
-    runs = (
-        escape(text) if language == main else f"<span {_language(language)}>{escape(text)}</span>"
-        for language, text in passage.runs
-    )
+    main = passage.language
+    runs = (escape(text) if own == main else _embedded(own, text) for own, text in passage.runs)
     yield f"<p {_language(main)}>{''.join(runs)}</p>"
     if translation := passage.translation:
         mark = f"<small {_language('en')}>{escape(mark_of(translation))}</small>"
         opening = f'<p class="translation" {_language(translation.language)}>'
         yield f"{opening}{mark} {escape(translation.text)}</p>"
+
+
+def _embedded(language: str, text: str) -> str:
+    space, marks = " " * text.startswith(" "), f'class="embedded" title="{escape(language)}"'
+    return f"{space}<span {_language(language)} {marks}>{escape(text.lstrip())}</span>"
 
 
 def _language(code: str) -> str:

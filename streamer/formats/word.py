@@ -39,7 +39,7 @@ def write_docx(transcript: Transcript) -> bytes:
         heading = " · ".join(filter(None, [speech.speaker, speech.facts]))
         parts.append(_paragraph("Heading3", [("en", heading)]))
         for passage in (passage for own in speech.paragraphs for passage in own.passages):
-            parts.append(_paragraph("Normal", passage.runs, passage.words[0].language))
+            parts.append(_paragraph("Normal", passage.runs, passage.language))
             if own := passage.translation:
                 runs = [("en", mark_of(own) + " "), (own.language, own.text)]
                 parts.append(_paragraph("Quote", runs, own.language))

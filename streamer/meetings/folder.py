@@ -15,6 +15,7 @@ from typing import Any
 from switchscribe.core.errors import BusyError, InputError, NotFoundError, first_line
 from switchscribe.core.languages import ChineseScript, Languages
 from switchscribe.core.pcm import PcmFormat
+from switchscribe.decoding import FULL, Decoding
 from switchscribe.devices.profiles import Layout
 from switchscribe.disk import (
     PRIVATE_FILE,
@@ -58,6 +59,8 @@ class Details:
     all_languages: list[str]  # that were allowed at any time; empty means any
     script: ChineseScript
     translate: str | None = None
+    terms: list[str] = field(default_factory=list)
+    verbatim: bool = False
     paused: bool = False
     pause_start: int | None = None  # the frame at which a gap begins that has no event yet
     speakers: str = "auto"  # or off, or their number
@@ -73,7 +76,11 @@ class Details:
 
     @classmethod
     def of(
-        cls, languages: Languages, speaker_model: Path | None = None, **others: Any
+        cls,
+        languages: Languages,
+        speaker_model: Path | None = None,
+        decoding: Decoding = FULL,
+        **others: Any,
     ) -> "Details":
         codes = list(languages.codes)
         file = str(speaker_model.expanduser().absolute()) if speaker_model else None
@@ -82,6 +89,8 @@ class Details:
             all_languages=codes,
             script=languages.script,
             translate=languages.translate,
+            terms=list(decoding.terms),
+            verbatim=decoding.verbatim,
             speaker_model=file,
             **others,
         )
@@ -97,6 +106,10 @@ class Details:
     @property
     def channel_layout(self) -> Layout | None:
         return None if self.layout is None else Layout.parse(self.layout)
+
+    @property
+    def decoding(self) -> Decoding:
+        return Decoding(terms=tuple(self.terms), verbatim=self.verbatim)
 
     @property
     def languages_now(self) -> Languages:

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import secrets
 import time
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +13,7 @@ from switchscribe.core.errors import (
     AccessError,
     BusyError,
     InputError,
+    NotFoundError,
     OutputError,
     SwitchscribeError,
     UsageError,
@@ -20,6 +21,7 @@ from switchscribe.core.errors import (
 )
 from switchscribe.core.languages import Languages
 from switchscribe.core.pcm import PcmFormat
+from switchscribe.decoding import FULL, Decoding
 from switchscribe.devices.profiles import Layout
 from switchscribe.entries import Entry, read_entries
 from switchscribe.meetings.folder import Details, Folder, Store
@@ -32,6 +34,7 @@ from switchscribe.models.scheduler import Priority
 from switchscribe.segmenters.protocol import Segmenter
 from switchscribe.settings import Settings
 from switchscribe.speakers.labelling import Labelling
+from switchscribe.terms import MOST_TERMS, checked, united
 from switchscribe.waiting import Signal, in_thread, race
 
 SWEEP_S = 60
@@ -50,6 +53,7 @@ class Policy:
     keep_days: float | None = None
     speakers: str = "auto"  # of a meeting that does not say
     segmenter: Segmenter | None = None  # of live meetings
+    decoding: Decoding = FULL  # its terms are every meeting's
 
 
 class Host:
@@ -90,6 +94,35 @@ class Host:
         labelling.start(self.engine)
         return labelling.mode
 
+    def decoding(self, terms: Sequence[str] = (), verbatim: bool | None = None) -> Decoding:
+        """With the server's terms, as far as there is room for them."""
+        usual = self.policy.decoding
+        terms = united(self.terms(terms), usual.terms)[:MOST_TERMS]
+        return Decoding.asked(
+            terms=terms, verbatim=usual.verbatim if verbatim is None else verbatim
+        )
+
+    def terms(self, given: Sequence[str]) -> list[str]:
+        decoding = Decoding.asked(terms=checked(given))
+        for engine in (self.engine, self.refiner):
+            decoding.check(engine.recogniser)
+        return list(decoding.terms)
+
+    async def configure(
+        self, meeting: Meeting, languages: list[str] | None, terms: Sequence[str] | None
+    ) -> None:
+        """None changes nothing. The meeting's room gains and loses the same terms."""
+        details, terms = meeting.folder.details, terms and self.terms(terms)
+        if languages is not None:
+            await meeting.configure(Languages.parse(languages))
+        if terms is None:
+            return
+        await meeting.expect(terms)
+        added = [term for term in terms if term not in details.terms]
+        with suppress(NotFoundError):
+            removed = set(details.terms) - set(terms)
+            await in_thread(self.rooms.change_terms, details.room or "", added, removed)
+
     def details(self, languages: Languages, speakers: str, model: str, **others: Any) -> Details:
         return Details.of(
             languages,
@@ -109,12 +142,16 @@ class Host:
         title: str | None = None,
         room: str | None = None,
         layout: Layout | None = None,
+        terms: Sequence[str] = (),
+        verbatim: bool | None = None,
     ) -> Meeting:
-        """`room` is a name."""
-        mode = self.speakers(speakers)
+        """`room` is a name. It keeps the terms, and gives those that it has."""
+        mode, terms = self.speakers(speakers), self.terms(terms)
         async with self._admission:
             self.check_seats()
             place = await in_thread(self.rooms.named, room, languages.names) if room else None
+            if place:
+                terms = (await in_thread(self.rooms.change_terms, place.id, terms)).terms
             details = self.details(
                 languages,
                 mode,
@@ -122,6 +159,7 @@ class Host:
                 sample_rate=format.sample_rate,
                 channels=format.channels,
                 layout=layout and layout.fields,
+                decoding=self.decoding(terms, verbatim),
                 title=title,
                 room=place and place.id,
             )

@@ -87,9 +87,10 @@ class Lanes:
         while await self._find_the_edge():
             playback = Playback(self._recording, start := self._live_from)
             languages = translatable(self._folder.details.languages_now, engine)
+            decoding = self._folder.details.decoding
             blocks, diariser = self._arriving(playback), speakers.diariser(engine, start)
             events = transcribe_live(
-                blocks, engine, segmenter.starting_at(start), languages, diariser
+                blocks, engine, segmenter.starting_at(start), languages, diariser, decoding
             )
             async for event in scribe.write(events, start):
                 match event:
@@ -119,8 +120,8 @@ class Lanes:
             blocks = self._stored(Playback(self._recording, start), end)
             languages = translatable(self._folder.details.languages_ever, engine)
             scribe, segmenter = Scribe(self._journal, ledger), self._segmenter.starting_at(start)
-            diariser = speakers.diariser(engine, start)
-            events = transcribe_stream(blocks, engine, segmenter, languages, diariser)
+            diariser, decoding = speakers.diariser(engine, start), self._folder.details.decoding
+            events = transcribe_stream(blocks, engine, segmenter, languages, diariser, decoding)
             async for _ in scribe.write(events, start):
                 self._on_news(None)
             await scribe.cover(start, end)

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import ExitStack, closing
 
 from switchscribe.core.audio import to_seconds
@@ -159,6 +159,12 @@ class Meeting:
             lambda: self.folder.update(languages=codes, all_languages=ever, script=script)
         )
         self.lanes.flush()
+
+    async def expect(self, terms: Sequence[str]) -> None:
+        """From here on, and in the whole refined record."""
+        if list(terms) != self.folder.details.terms:
+            await in_thread(lambda: self.folder.update(terms=list(terms)))
+            self.lanes.flush()
 
     async def events(
         self, after: int, sender: object | None = None, told: str = "recording"

@@ -42,7 +42,7 @@ async def refine(
     advance: Callable[[float], object] = lambda seconds: None,
     again: bool = False,
 ) -> None:
-    """Goes on where an interrupted run with the same models and wish for speakers stopped.
+    """Goes on where an interrupted run with the same models and wishes stopped.
 
     `advance` is told of each stretch of audio that is done, in seconds.
     """
@@ -74,7 +74,7 @@ async def _transcribe(
         return Transcript(folder.id, model, 0.0, (), (), languages.codes)
     if not folder.audio.exists():
         raise InputError(f"the audio of {folder.id} has been removed, so it cannot be refined")
-    setup = repr((model, details.speakers, str(engine.speaker_model))).encode()
+    setup = repr((model, details.speakers, str(engine.speaker_model), details.decoding)).encode()
     path = folder.path / f"refining-{hashlib.sha1(setup).hexdigest()[:8]}.jsonl"
     profile = profile_for(layout) if (layout := details.channel_layout) else None
 
@@ -93,7 +93,9 @@ async def _transcribe(
             read_blocks(_from(start, audio.blocks())),
             speakers.diariser(engine, start),
         )
-        events = transcribe_stream(blocks, engine, LanguageSegmenter(), languages, diariser)
+        events = transcribe_stream(
+            blocks, engine, LanguageSegmenter(), languages, diariser, details.decoding
+        )
         async for event in Scribe(journal, ledger).write(events, start):
             if isinstance(event, Progress):
                 advance(to_seconds(event.sample - reached))

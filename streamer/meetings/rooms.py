@@ -1,9 +1,10 @@
-"""Rooms, which keep their languages and one link for viewers from meeting to meeting."""
+"""Rooms, which keep their languages, terms and one link for viewers from meeting to meeting."""
 
 import json
 import re
 import secrets
 import unicodedata
+from collections.abc import Container, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime, timedelta
@@ -13,6 +14,7 @@ from typing import Any
 from switchscribe.core.errors import InputError, NotFoundError, UsageError, first_line, say_once
 from switchscribe.disk import PRIVATE_FILE, guarded, private_folder, write_atomically, writing
 from switchscribe.meetings.folder import Store, new_secret
+from switchscribe.terms import MOST_TERMS, united
 
 VERSION = 1
 ID = re.compile(r"[0-9a-f]{8}")
@@ -26,6 +28,7 @@ class Room:
     id: str = field(default_factory=lambda: secrets.token_hex(4))
     name: str
     languages: list[str]
+    terms: list[str] = field(default_factory=list)
     meeting: str | None = None  # the latest
     viewer_token: str = field(default_factory=new_secret)
 
@@ -67,6 +70,13 @@ class Rooms:
     def update(self, id: str, **changes: Any) -> Room:
         with guarded(private_folder(self._folder)):
             return self._write(replace(self.open(id), **changes))
+
+    def change_terms(self, id: str, added: Sequence[str], removed: Container[str] = ()) -> Room:
+        """In a full list, the new ones take the place of the last."""
+        with guarded(private_folder(self._folder)):
+            room = self.open(id)
+            kept = [term for term in room.terms if term not in removed]
+            return self._write(replace(room, terms=united(added, kept)[:MOST_TERMS]))
 
     def delete(self, id: str) -> None:
         with guarded(private_folder(self._folder)), writing(path := self._path(self.open(id).id)):

@@ -24,6 +24,7 @@ from switchscribe.server.refusals import Refusal
 from switchscribe.server.rooms import RoomRoutes
 from switchscribe.server.routes import Routes
 from switchscribe.server.sockets import Sockets
+from switchscribe.server.terms import TermRoutes
 from switchscribe.waiting import race
 
 
@@ -47,7 +48,8 @@ def create_app(listener: Listener, store: Store, desk: Desk, host: Host | None) 
         sockets = Sockets(host, access)
         registry = registry_for(host, lambda: sockets.viewers)
         links = Links(host, access, listener.address)
-        for part in (sockets, Routes(host, desk.forget), RoomRoutes(host, access), links):
+        routes = Routes(host, desk.forget), RoomRoutes(host, access), TermRoutes(host)
+        for part in (sockets, *routes, links):
             app.include_router(part.router)
 
         @app.get("/metrics")
@@ -67,6 +69,8 @@ async def serve(
         ws="websockets-sansio",
         ws_max_size=8 * LARGEST_FRAME,  # up to here, our own refusal explains the limit
         ws_per_message_deflate=False,
+        http="h11",
+        h11_max_incomplete_event_size=LARGEST_FRAME,  # an upload's terms are in its address
         lifespan="off",
         proxy_headers=False,
         access_log=False,  # a viewer's link has its token in it

@@ -37,6 +37,8 @@ class Start(_Message):
     languages: LanguageNames | None = None
     speakers: Short | int | None = None
     translate: Short | None = None
+    terms: list[str] = []
+    verbatim: bool | None = None
     title: Line | None = None
     room: Line | None = None
     meeting: Short | None = None
@@ -64,7 +66,8 @@ class Gap(_Message):
 
 class Configure(_Message):
     type: Literal["configure"]
-    languages: LanguageNames
+    languages: LanguageNames | None = None
+    terms: list[str] | None = None
 
 
 class Plain(_Message):
@@ -86,6 +89,7 @@ class MeetingChange(_Message):
     title: Line | None = None
     date: datetime.date | None = None
     languages: LanguageNames | None = None
+    terms: list[str] | None = None
     state: Literal["recording", "paused", "stopped"] | None = None
 
 
@@ -95,13 +99,16 @@ class NewRoom(_Message):
 
 
 class RoomChange(_Message):
-    languages: LanguageNames
+    languages: LanguageNames | None = None
+    terms: list[str] | None = None
 
 
 class Order(_Message):
     title: Line | None = None
     languages: LanguageNames | None = None
     translate: Short | None = None
+    terms: list[str] = []
+    verbatim: bool | None = None
 
 
 class Search(_Message):
@@ -117,12 +124,17 @@ _adapter = cache(TypeAdapter[Any])
 
 
 async def body_of(request: Request, kind: Any) -> Any:
+    return _parsed(await bytes_of(request, LARGEST_BODY) or b"{}", kind)
+
+
+async def bytes_of(request: Request, largest: int) -> bytes:
     body = bytearray()
     with suppress(ClientDisconnect):
         async for part in request.stream():
-            if len(body := body + part) > LARGEST_BODY:
-                raise UsageError(f"the request is too large; the limit is {LARGEST_BODY >> 20} MiB")
-    return _parsed(bytes(body) or b"{}", kind)
+            body += part
+            if len(body) > largest:
+                raise UsageError(f"the request is too large; the limit is {largest >> 20} MiB")
+    return bytes(body)
 
 
 def parse(text: str) -> Message:

@@ -31,5 +31,6 @@ def add_page(app: FastAPI, host: Host | None) -> None:
             "known": sorted(host.engine.recogniser.languages),
             "languages": host.policy.languages.names,
             "translate": host.policy.languages.translate,
+            "verbatim": host.policy.decoding.verbatim,
             "targets": sorted(CODES) if host.engine.chat else ["en"],
         }

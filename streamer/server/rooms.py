@@ -51,8 +51,15 @@ class RoomRoutes:
         return self._status(await self._named(asked.name, asked.languages))
 
     async def change(self, id: str, request: Request) -> dict[str, Any]:
-        names = Languages.parse((await body_of(request, RoomChange)).languages).names
-        return self._status(await in_thread(lambda: self._rooms.update(id, languages=names)))
+        """Its languages are for its next meeting. A meeting that is running gets its terms now."""
+        asked, room, changes = await body_of(request, RoomChange), self._rooms.open(id), {}
+        if asked.languages is not None:
+            changes["languages"] = Languages.parse(asked.languages).names
+        if asked.terms is not None:
+            changes["terms"] = self._host.terms(asked.terms)
+            if meeting := self._host.meetings.get(room.meeting or ""):
+                await meeting.expect(self._host.decoding(asked.terms).terms)
+        return self._status(await in_thread(lambda: self._rooms.update(id, **changes)))
 
     async def delete(self, id: str) -> None:
         if id in self._waiting or self._is_recording(self._rooms.open(id)):
@@ -65,7 +72,7 @@ class RoomRoutes:
         asked, room = await body_of(request, Order), self._rooms.open(id)
         names = room.languages if asked.languages is None else asked.languages
         languages = self._host.languages(names, asked.translate)
-        waiting = self._waiting.get(id)
+        terms, waiting = self._host.terms(asked.terms), self._waiting.get(id)
         if self._is_recording(room) or (waiting and waiting.order):
             raise UsageError(f"{room.name} is recording already")
         if not waiting:
@@ -73,6 +80,7 @@ class RoomRoutes:
         self._host.check_seats()
         waiting.order = {"type": "begin", "title": asked.title, "languages": languages.names}
         waiting.order["translate"] = languages.translate or ""
+        waiting.order |= {"terms": terms, "verbatim": asked.verbatim}
         waiting.change.notify()
         with suppress(TimeoutError):
             async with asyncio.timeout(START_S):

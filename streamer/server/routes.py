@@ -12,7 +12,6 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse
 
 from switchscribe.core.errors import BusyError, InputError, UsageError
-from switchscribe.core.languages import Languages
 from switchscribe.devices.file import AudioFile
 from switchscribe.disk import open_private, writing
 from switchscribe.entries import read_entries
@@ -54,8 +53,8 @@ class Routes:
 
     async def change(self, id: str, request: Request) -> dict[str, Any]:
         host, asked = self._host, await body_of(request, MeetingChange)
-        if asked.languages is not None:
-            await (await host.running(id)).configure(Languages.parse(asked.languages))
+        if asked.languages is not None or asked.terms is not None:
+            await host.configure(await host.running(id), asked.languages, asked.terms)
         if asked.state == "stopped":
             (await host.running(id)).ask_to_stop()
         elif asked.state:
@@ -80,10 +79,13 @@ class Routes:
         speakers: str = "",
         title: str = "",
         translate: str | None = None,
+        terms: str = "",
+        verbatim: bool | None = None,
     ) -> dict[str, Any]:
         """The body is the file. The answer comes when it is stored, and tells where to look."""
         host, name = self._host, PureWindowsPath(name).name[-200:] or "upload"
         allowed, mode = host.languages(languages, translate), host.speakers(speakers or None)
+        decoding = host.decoding(terms.splitlines(), verbatim)
         if request.headers.get("content-type", "").startswith("multipart/"):
             raise UsageError("send the file itself as the body, as curl --data-binary @FILE does")
         if len(host.waiting) >= MOST_WAITING:
@@ -95,6 +97,7 @@ class Routes:
                 allowed,
                 mode,
                 host.refiner.recogniser.name,
+                decoding=decoding,
                 upload=name,
                 title=one_line(title)[:200] or None,
                 ended=now(),

@@ -7,7 +7,6 @@ from contextlib import aclosing
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 
 from switchscribe.core.errors import AccessError, BusyError, UsageError
-from switchscribe.core.languages import Languages
 from switchscribe.core.pcm import Lost, PcmFormat
 from switchscribe.entries import Entry
 from switchscribe.meetings.folder import Folder
@@ -49,7 +48,7 @@ class Sockets:
         try:
             await socket.send_json(ready := await meeting.attach(socket))
             events = meeting.events(start.after, socket, ready["state"])
-            await race(_send(socket, events), _take(socket, meeting))
+            await race(_send(socket, events), _take(socket, meeting, self._host))
         finally:
             if meeting.sender is socket:
                 meeting.sender = None
@@ -61,7 +60,14 @@ class Sockets:
                 raise UsageError("secret and after are for resuming, which needs a meeting too")
             languages = self._host.languages(start.languages, start.translate)
             return await self._host.start(
-                format, languages, start.speakers, start.title, start.room, start.layout
+                format,
+                languages,
+                start.speakers,
+                start.title,
+                start.room,
+                start.layout,
+                start.terms,
+                start.verbatim,
             )
         meeting = await self._host.resume(start.meeting, start.secret or "")
         stored = (meeting if isinstance(meeting, Folder) else meeting.folder).details.format
@@ -108,7 +114,7 @@ async def _send(socket: WebSocket, events: AsyncGenerator[Entry]) -> None:
             await asyncio.sleep(0)  # a reader with much to catch up on must not hold up the rest
 
 
-async def _take(socket: WebSocket, meeting: Meeting) -> None:
+async def _take(socket: WebSocket, meeting: Meeting, host: Host) -> None:
     stopped = False
     while True:
         message = await receive(socket)
@@ -122,7 +128,7 @@ async def _take(socket: WebSocket, meeting: Meeting) -> None:
             case Gap():
                 await meeting.hear(socket, Lost(message.samples, message.reason))
             case Configure():
-                await meeting.configure(Languages.parse(message.languages))
+                await host.configure(meeting, message.languages, message.terms)
             case Plain(type="flush"):
                 meeting.lanes.flush()
             case Plain():

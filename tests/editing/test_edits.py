@@ -292,3 +292,13 @@ def test_a_rerun_mends_a_damaged_export_and_keeps_its_edits(editor):
     editor.record.path.write_text("{")
     editor.rerun(TALK)
     assert "mayor" in editor.record.path.read_text()
+
+
+def test_typed_words_get_their_own_language_and_leave_the_turn_whole(tmp_path):
+    editor = Editor(tmp_path)
+    editor.swap(3, "明天", "tomorrow")
+    editor.swap(3, "tomorrow再", "tomorrow会")
+    assert len(editor.draft.sheet.turns) == len(TALK.segments)
+    turn = editor.draft.sheet.turns[3].whole
+    languages = {word.text: word.language for word in turn.words}
+    assert (turn.language, languages["tomorrow"], languages["会"]) == ("zh", "en", "zh")

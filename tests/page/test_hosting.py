@@ -242,3 +242,38 @@ def test_a_dropped_file_is_transcribed_or_refused_with_its_reason(visit, server,
     word_on(page, "next").click(**LONG)
     expect(page.locator("h1")).to_have_text("面试 <1>.opus")
     eventually(lambda: page.evaluate("document.querySelector('audio').currentTime") > 4)
+
+
+def test_terms_are_added_in_a_meeting_and_embedded_words_are_marked(visit, server, tmp_path):
+    (paper := tmp_path / "paper.md").write_text("We have trained all of the models with LoRA.")
+    host = visit(f"{server.http}/")
+    id = start_with_microphone(host, "Terms", "English")
+    press(host, "Terms")
+    host.get_by_role("textbox", name="Terms").fill(f"EveryOne\n{HOSTILE[:20]}\n")
+    host.locator("dialog input[type=file]").set_input_files(paper)
+    expect(host.get_by_text("1 from paper.md")).to_be_visible()
+    check_accessible(host)
+    press(host, "Save")
+    expect(host.locator(".said", has_text=re.compile("EveryOne")).first).to_be_visible(**LONG)
+    assert server.call("GET", f"meetings/{id}/terms")["terms"] == ["EveryOne", HOSTILE[:20], "LoRA"]
+    server.call("PATCH", f"meetings/{id}", state="stopped")
+
+    words = [
+        {"start": n, "end": n + 1, "text": text, "language": language, "probability": 1}
+        for n, (text, language) in enumerate([("Learning", "en"), ("ist", "de"), ("gut", "de")])
+    ]
+    segment = {"id": 0, "turn": 0, "language": "de", "text": "Learning ist gut", "words": words}
+    script = """async (segment) => {
+        const [{ Captions }, { TurnList }] = await Promise.all(
+            ["captions", "turns"].map((name) => import(`./page/${name}.js`)));
+        const [captions, list] = [new Captions(), new TurnList()];
+        captions.take({ type: "final", seq: 1, segment: { start: 0, end: 3, ...segment } });
+        list.show(captions.turns, [], []);
+        document.body.replaceChildren(list.element);
+    }"""
+    host.evaluate(script, segment)
+    expect(host.locator(".said p[lang=de]")).to_have_text(["Learning ist gut"])
+    expect(host.locator(".said span[lang=en]")).to_have_attribute("title", "English")
+    expect(host.locator(".said span[lang=en]")).not_to_have_css(
+        "background-color", "rgba(0, 0, 0, 0)"
+    )

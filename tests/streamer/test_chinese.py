@@ -27,6 +27,12 @@ def test_latin_words_and_numbers_are_left_alone():
     )
 
 
+def test_marks_between_english_words_stay_english():
+    assert (
+        polished("他", " read", " books,", 0.5, "try", " it,", "好") == "他read books, try it，好。"
+    )
+
+
 def test_taiwans_forms_become_simplified_too():
     assert (
         polished("妳", "看著", "什么", "显著", "的", "著名", "干部") == "你看着什么显著的著名干部。"

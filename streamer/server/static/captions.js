@@ -55,6 +55,7 @@ export class Captions {
         turn = {
           first: from + index,
           speaker: word.speaker,
+          language: word.host,
           suspected: word.suspected,
           words: [],
           key: `${word[0]} ${word.speaker}`,
@@ -62,11 +63,11 @@ export class Captions {
         turns.push(turn);
       }
       const joint = (turn.words.at(-1)?.[2].at(-1) ?? "") + word[2][0];
-      if (word.opens && word[2][0] !== " " && (!UNSPACED.test(word[4]) || ASCII.test(joint)))
+      if (word.opens && word[2][0] !== " " && (!UNSPACED.test(word.host) || ASCII.test(joint)))
         word[2] = ` ${word[2]}`;
       turn.words.push(word);
       turn.azimuth = word.azimuth ?? turn.azimuth;
-      turn.key += (word[5] ? "~" : "|") + word[2];
+      turn.key += (word[5] ? "~" : "|") + word[2] + word[4];
     });
     this.#changedFrom = this.#words.length;
     return turns;
@@ -76,7 +77,7 @@ export class Captions {
 function continues({ words }, word) {
   const last = words.at(-1);
   const same =
-    last[4] === word[4] && last.speaker === word.speaker && last.suspected === word.suspected;
+    last.host === word.host && last.speaker === word.speaker && last.suspected === word.suspected;
   const longest = SENTENCE_END.test(last[2]) ? LONG_S : 2 * LONG_S;
   // A label may have been revised since the turn was numbered.
   return (
@@ -89,12 +90,20 @@ function continues({ words }, word) {
 
 /** The segment's text tells where spaces stand between its words. */
 function wordsOf(segment, provisional) {
-  const { words, text, speaker, turn, azimuth, suspected_language: suspected } = segment;
+  const {
+    words,
+    text,
+    speaker,
+    turn,
+    azimuth,
+    language: host,
+    suspected_language: suspected,
+  } = segment;
   let at = 0;
   return words.map((word, index) => {
     const own = (text[at] === " " ? " " : "") + word.text;
     at += own.length;
     const fields = [word.start, word.end, own, word.probability, word.language, provisional];
-    return Object.assign(fields, { speaker, turn, suspected, azimuth, opens: index === 0 });
+    return Object.assign(fields, { speaker, turn, host, suspected, azimuth, opens: index === 0 });
   });
 }

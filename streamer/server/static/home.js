@@ -6,6 +6,7 @@ import { languagePicker, nameOf } from "./languages.js";
 import { searchDialog } from "./search.js";
 import { shareDialog } from "./share.js";
 import { startInBrowser, startInRoom, startUploads } from "./start.js";
+import { termsDialog } from "./terms.js";
 
 const POLL_MS = 2000;
 const ROOM_STATES = { recording: "Recording", ready: "Ready", offline: "Microphone offline" };
@@ -120,6 +121,7 @@ function roomCard(room, server, refresh) {
       main,
       button("Viewer link", () => shareDialog(roomPath(room.room), room.name)),
       button("Languages", () => roomDialog(server, room).then(refresh)),
+      button("Terms", () => termsDialog(roomPath(room.room), room.name)),
       room.state === "offline" && button("Delete", remove),
     ),
   );

@@ -10,6 +10,7 @@ import { levelMeter } from "./microphone.js";
 import { detailsDialog } from "./record-dialogs.js";
 import { Seats } from "./seats.js";
 import { shareDialog } from "./share.js";
+import { termsDialog } from "./terms.js";
 import { TurnList } from "./turns.js";
 
 const LATE_S = 5;
@@ -149,7 +150,8 @@ function hostControls(server, meeting, status) {
     });
   const share = () =>
     shareDialog(meeting.room ? roomPath(meeting.room) : path, titleOf({ ...meeting, ...status() }));
-  const whileRunning = [pause, button("Languages", languages)];
+  const terms = button("Terms", () => termsDialog(path, "Terms from now on"));
+  const whileRunning = [pause, button("Languages", languages), terms];
   const end = button("End", stop, { class: "danger" });
   const details = button("Title", () => detailsDialog({ ...meeting, ...status() }));
   const meter = levelMeter(() => (ours() && capture.microphone ? capture.microphone : undefined));

@@ -101,8 +101,7 @@ export function speakerDialog(record, turn, everywhere) {
 
 export function languageDialog(record, turn, known) {
   const usual = [...new Set([...record.facts.languages, turn.suspected].filter(Boolean))];
-  const other =
-    turn.suspected ?? usual.find((code) => code !== turn.words[0][4]) ?? turn.words[0][4];
+  const other = turn.suspected ?? usual.find((code) => code !== turn.language) ?? turn.language;
   const language = select(
     {},
     [...choices(usual), ...choices(known.filter((code) => !usual.includes(code)))],

@@ -2,10 +2,11 @@
 
 import { call, link, roomPath, upload } from "./api.js";
 import { capture } from "./capture.js";
-import { ask, field, note, select } from "./dialogs.js";
+import { ask, field, note, select, tick } from "./dialogs.js";
 import { h, sentence, stored, warnBeforeLeaving } from "./dom.js";
 import { choices, languagePicker } from "./languages.js";
 import { Microphone, levelMeter } from "./microphone.js";
+import { termsPicker } from "./terms.js";
 
 const last = stored("choices", {}, true);
 
@@ -15,11 +16,20 @@ function wishes(server, languages, titled = true) {
   let picker = languagePicker(server.known, languages);
   const targets = choices([...new Set([server.translate, ...server.targets].filter(Boolean))]);
   const translate = select({}, [["", "No translation"], ...targets], server.translate ?? "");
+  const terms = termsPicker();
+  const verbatim = tick("Keep fillers and repeats", { checked: server.verbatim });
+  const more = h("details", {}, h("summary", {}, "Terms and fillers"), terms, verbatim);
   part.append(picker);
   return {
-    body: [titled && field("Title", title), part, field("Translate into", translate)],
+    body: [titled && field("Title", title), part, field("Translate into", translate), more],
     setLanguages: (codes) => part.replaceChildren((picker = languagePicker(server.known, codes))),
-    read: () => ({ title: title.value, languages: picker.chosen, translate: translate.value }),
+    read: async () => ({
+      title: title.value,
+      languages: picker.chosen,
+      translate: translate.value,
+      terms: await terms.chosen(),
+      verbatim: verbatim.control.checked,
+    }),
   };
 }
 
@@ -66,8 +76,9 @@ export async function startInBrowser(server, rooms) {
     submit: "Start recording",
     async act() {
       await opening.catch(() => open());
-      last.value = { languages: asked.read().languages, device: microphone.device };
-      return capture.start(microphone, { ...asked.read(), room: room.value || null });
+      const wished = await asked.read();
+      last.value = { languages: wished.languages, device: microphone.device };
+      return capture.start(microphone, { ...wished, room: room.value || null });
     },
   });
   if (meeting) location.hash = link({ meeting });
@@ -76,7 +87,7 @@ export async function startInBrowser(server, rooms) {
 
 export async function startInRoom(server, room) {
   const asked = wishes(server, room.languages);
-  const act = () => call("POST", `${roomPath(room.room)}/start`, asked.read());
+  const act = async () => call("POST", `${roomPath(room.room)}/start`, await asked.read());
   const started = await ask({
     title: `Start in ${room.name}`,
     body: asked.body,
@@ -98,6 +109,8 @@ export async function startUploads(server, files) {
     body: [names, ...asked.body, progress],
     submit: "Transcribe",
     async act() {
+      const { terms, ...others } = await asked.read();
+      const query = { ...others, terms: terms.join("\n") };
       const refused = [];
       let latest;
       const sending = new AbortController();
@@ -105,7 +118,7 @@ export async function startUploads(server, files) {
       progress.hidden = false;
       for (const file of [...files]) {
         try {
-          latest = await upload(file, asked.read(), (share) => (progress.value = share));
+          latest = await upload(file, query, (share) => (progress.value = share));
           files.splice(files.indexOf(file), 1);
         } catch (error) {
           refused.push(error.message);

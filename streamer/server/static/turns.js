@@ -85,20 +85,19 @@ function gapNode({ start, end, reason }) {
 }
 
 function turnNode({ turn, translations }) {
-  const { words, speaker, suspected } = turn;
+  const { words, speaker, language, suspected } = turn;
   const spans = [];
   const said = h("div", { class: "said" });
 
   function passage(end, translation) {
     if (end === spans.length) return;
-    const language = words[spans.length][4];
     const original = h("p", { class: translation && "translated", ...written(language) });
     for (const [, , text, probability, own, provisional] of words.slice(spans.length, end)) {
       const span = document.createElement("span");
       span.textContent = text.trimStart();
       if (provisional) span.className = "provisional";
       else if (probability < DOUBTFUL) span.className = "doubtful";
-      if (own !== language) span.lang = own;
+      if (own !== language) Object.assign(span, { lang: own, title: nameOf(own) });
       if (text[0] === " ") original.append(" ");
       spans.push(original.appendChild(span));
     }
@@ -130,7 +129,9 @@ function turnNode({ turn, translations }) {
   }
   passage(words.length);
 
-  const languages = [...new Set(words.map((word) => word[4]))].map(nameOf).join(", ");
+  const languages = [...new Set([language, ...words.map((word) => word[4])])]
+    .map(nameOf)
+    .join(", ");
   const facts = `${clock(words[0][0])} · ${languages}${suspected ? ` (sounds like ${nameOf(suspected)})` : ""}`;
   const who = h(
     "div",

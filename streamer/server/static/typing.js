@@ -20,7 +20,7 @@ export function typeIn(record, { turn, node, at }, early, leaving, onOver) {
     queueMicrotask(fit);
     return element;
   };
-  const original = area(textOf(turn.words), turn.words[0][4], "The turn's text");
+  const original = area(textOf(turn.words), turn.language, "The turn's text");
   const translations = node.translations.map((own) => ({
     ...own,
     area: area(own.text, own.language, "Translation"),

@@ -1,0 +1,1 @@
+"""Adapting a Whisper to a data set."""
