@@ -143,6 +143,7 @@ class LiveRecognition:
         if guards.missed_speech(piece, found[0] or before, self._tape):
             await self._recognition.recover([piece], found)
         (final,) = found
+        self._recognition.spellings.learn(final)
         intact = all(word.probability for word in final) and (final or before)
         context = self._heard_with(piece, final).shortened() if intact else Context()
         self._contexts[piece.language], self.settled_sample = context, piece.end_sample

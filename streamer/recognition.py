@@ -17,6 +17,7 @@ from switchscribe.models.engine import Engine
 from switchscribe.models.prompts import prompt_for
 from switchscribe.models.recogniser import Request, Slices
 from switchscribe.packing import pack
+from switchscribe.spellings import Spellings
 
 # Missed speech gets a window to itself, which costs as much as 30 s do. The rest shares windows:
 WORTH_A_WINDOW = to_frames(2)  # what is shorter than this, mostly "um" and laughter,
@@ -33,6 +34,7 @@ class Recognition:
         self._languages, self._decoding = languages, decoding
         # Those that a word may have. English turns up anywhere, unless the languages are given.
         self._spoken = dict.fromkeys(languages.codes or ["en"])
+        self.spellings = Spellings(decoding.terms)
         self.segments: list[Segment] = []
 
     async def run(self, segments: Sequence[Segment]) -> AsyncIterator[float]:
@@ -44,6 +46,7 @@ class Recognition:
         async for share in self._decode(segments, words):
             yield share
         await self.recover(segments, words)
+        self.spellings.learn(word for own in words for word in own)
         self.segments = [self.finished(s, w) for s, w in zip(segments, words, strict=True) if w]
 
     async def with_languages(self, segments: list[Segment], brief: bool = False) -> list[Segment]:
@@ -137,6 +140,7 @@ class Recognition:
         ahead: Sequence[Word] = (),
     ) -> Segment:
         """The words `before` and `ahead` bear on how these are written."""
+        words = self.spellings.unified(words)
         host, script = str(segment.language), self._languages.script
         self._spoken[host] = None
         around = with_word_languages([*before, *words, *ahead], host, list(self._spoken))

@@ -3,6 +3,10 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
 
 from switchscribe.models.whisper.vocabulary import Vocabulary
 
@@ -11,12 +15,18 @@ BASE_BONUS, TOKEN_BONUS, MOST_BONUS = 1.5, 1.5, 10.0
 USUAL_SIZE = 500  # in a longer list each term is less likely to be spoken, and in a shorter more
 
 
-@dataclass(slots=True)
+@dataclass
 class Node:
     children: dict[int, "Node"] = field(default_factory=dict)
     spelling: str | None = None  # of the term that ends here, with any space before it
     bonus: float = 0.0
     most_bonus: float = -math.inf  # here or further down
+
+    @cached_property
+    def needs(self) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+        """Its children's tokens, and the likelihood under which no term down each can win."""
+        bonuses = [child.most_bonus for child in self.children.values()]
+        return np.array(list(self.children), np.int64), -np.array(bonuses)
 
 
 class Lexicon:

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from heapq import nlargest
 from os.path import commonprefix
 
-import torch
-from torch import Tensor
+import numpy as np
 
+from switchscribe.core.audio import Floats
 from switchscribe.core.segments import plain
 from switchscribe.models.scheduler import give_way
 from switchscribe.models.whisper.branches import Branches, Tip
@@ -21,23 +21,33 @@ from switchscribe.models.whisper.lexicon import Lexicon, Node
 from switchscribe.models.whisper.search import Decoded
 from switchscribe.models.whisper.vocabulary import Vocabulary
 
-MOST_TIPS = 48
+MOST_TIPS = 96  # in one pass; twice as many find a few more terms, in twice the time
 MORE_TOKENS = 4  # than a term's own, in what it replaces
 SEQUEL_WEIGHT = 0.5  # of the next token's fit, which may be off only by a comma
 # A list says little about which ending a word has, as in "embeddings" or "synthetischem".
-ENDING_BONUS, SHORTEST_STEM, LONGEST_ENDING = 2.5, 5, 3
+ENDING_BONUS, SHORTEST_STEM, LONGEST_ENDING = 3.0, 5, 3
 
 
 @dataclass(frozen=True)
 class _Path:
-    tip: Tip
+    first: int  # the token at which the term would begin
+    length: int
     node: Node
     likelihood: float
 
     @property
     def promise(self) -> float:
-        """No term down this path can have a greater margin."""
-        return self.likelihood + self.node.most_bonus
+        """Each token behind it is one less that can fail."""
+        return self.likelihood + self.length
+
+    def longer(self, following: Floats) -> Iterator[tuple[int, "_Path"]]:
+        """By each token that leaves it some promise."""
+        tokens, needed = self.node.needs
+        gains = following[tokens]
+        kept = gains > needed - self.likelihood
+        for token, gain in zip(tokens[kept].tolist(), gains[kept].tolist(), strict=True):
+            node = self.node.children[token]
+            yield token, _Path(self.first, self.length + 1, node, self.likelihood + gain)
 
 
 @dataclass(frozen=True)
@@ -57,7 +67,7 @@ class Spotting:
         self._decoded, self._branches, self._vocabulary = decoded, branches, vocabulary
         self._tokens = decoded.tokens
         self._starts, self._ends = vocabulary.borders(self._tokens, language)
-        self._trunk = branches.along_trunk()
+        self._trunk = branches.along_trunk().cpu().numpy()
         self._chosen = self._trunk[range(len(self._tokens)), self._tokens].tolist()
 
     def revised(self, lexicon: Lexicon, firm: int) -> Decoded:
@@ -73,40 +83,43 @@ class Spotting:
             if new != tokens[place]:
                 tokens[place] = new
                 likelihoods[place] = [-math.log1p(math.exp(-change.margin))] * len(new)
-                spread = torch.linspace(change.first, change.end - 1, len(new))
-                sources[place] = spread.round().long().tolist()
+                spread = np.linspace(change.first, change.end - 1, len(new))
+                sources[place] = spread.round().astype(int).tolist()
         return Decoded(tokens, likelihoods, self._decoded.scores[:, sources])
 
     def _changes(self, lexicon: Lexicon, firm: int) -> Iterator[_Change]:
-        paths = [
-            *self._forks(lexicon.spaced, [at for at, _ in self._starts if at >= firm]),
-            *self._forks(lexicon.glued, [at for at, glued in self._starts if glued and at >= firm]),
+        tips: list[tuple[Tip, _Path]] = []
+        # As long as a path has the decode's own tokens, what may follow is known already.
+        along = [
+            _Path(first, 0, root, 0.0)
+            for first, glued in self._starts
+            for root in [lexicon.spaced, lexicon.glued][: 1 + glued]
+            if first >= firm
         ]
-        while paths := nlargest(MOST_TIPS, paths, lambda path: path.promise):
+        for path in along:
+            following = self._trunk[place := path.first + path.length]
+            yield from self._change(path, following)
+            for token, longer in path.longer(following):
+                if token == self._tokens[place]:
+                    along.append(longer)
+                else:
+                    tips.append((Tip(place, token), longer))
+        while grown := nlargest(MOST_TIPS, tips, lambda own: own[1].promise):
             give_way()
-            first = self._branches.count
-            following = self._branches.grow([path.tip for path in paths]).cpu()
-            longer: list[_Path] = []
-            for number, (path, row) in enumerate(zip(paths, following, strict=True), first):
-                if path.node.spelling and (change := self._change(path, path.node.spelling, row)):
-                    yield change
-                ancestors, options = (*path.tip.ancestors, number), path.node.children
-                for token, gain in zip(options, row[list(options)].tolist(), strict=True):
-                    tip = Tip(path.tip.fork, token, ancestors)
-                    longer.append(_Path(tip, options[token], path.likelihood + gain))
-            paths = [path for path in longer if path.promise > 0]
+            first, tips = self._branches.count, []
+            rows = self._branches.grow([tip for tip, _ in grown]).cpu().numpy()
+            for number, ((tip, path), following) in enumerate(zip(grown, rows, strict=True), first):
+                yield from self._change(path, following)
+                tips += [
+                    (Tip(tip.fork, token, (*tip.ancestors, number)), longer)
+                    for token, longer in path.longer(following)
+                ]
 
-    def _forks(self, root: Node, forks: list[int]) -> Iterator[_Path]:
-        tokens, nodes = list(root.children), list(root.children.values())
-        likelihoods = self._trunk[:, tokens][forks]
-        kept = likelihoods + likelihoods.new_tensor([node.most_bonus for node in nodes]) > 0
-        pairs = zip(kept.nonzero().tolist(), likelihoods[kept].tolist(), strict=True)
-        for (row, column), likelihood in pairs:
-            yield _Path(Tip(forks[row], tokens[column]), nodes[column], likelihood)
-
-    def _change(self, path: _Path, spelling: str, following: Tensor) -> _Change | None:
-        """The term reaches to the token that the decoder most expects after it."""
-        tokens, first, length = self._tokens, path.tip.fork, len(path.tip.ancestors) + 1
+    def _change(self, path: _Path, following: Floats) -> Iterator[_Change]:
+        """Any term that ends here. It reaches to the token that the decoder most expects next."""
+        if not (spelling := path.node.spelling):
+            return
+        tokens, first, length = self._tokens, path.first, path.length
         sequels = {}
         for end in range(first + 1, min(first + length + MORE_TOKENS + 1, len(tokens))):
             if end in self._ends:
@@ -114,14 +127,15 @@ class Spotting:
             if tokens[end] >= self._vocabulary.end:
                 break
         if not sequels:
-            return None
+            return
         end = max(sequels, key=sequels.__getitem__)
         misfit = min(sequels[end] - self._chosen[end], 0)
         margin = path.likelihood + SEQUEL_WEIGHT * misfit + path.node.bonus
         if _differ_in_ending(plain(self._vocabulary.text(tokens[first:end])), plain(spelling)):
             lead = path.likelihood + misfit - sum(self._chosen[first:end])
             margin = min(margin, lead + ENDING_BONUS)
-        return _Change(margin, first, end, spelling) if margin > 0 else None
+        if margin > 0:
+            yield _Change(margin, first, end, spelling)
 
 
 def _differ_in_ending(one: str, other: str) -> bool:

@@ -15,7 +15,7 @@ LONG = {"timeout": 90_000}
 
 def start_with_microphone(page, title, *languages):
     page.get_by_role("button", name="Start a meeting").click()
-    page.get_by_label("Title").fill(title)
+    page.get_by_role("textbox", name="Title").fill(title)
     for language in languages:
         page.get_by_label("Add a language").select_option(label=language)
     expect(page.get_by_role("combobox", name="Microphone").locator("option").first).to_be_attached()

@@ -7,7 +7,7 @@ import pytest
 from serving import Process, eventually, said, send_audio, until
 from support import SAMPLE, turn_audio, write_audio
 from switchscribe import Client
-from switchscribe.core.errors import AccessError, InputError, UsageError
+from switchscribe.core.errors import AccessError, UsageError
 from switchscribe.meetings.folder import Store
 
 STOP = json.dumps({"type": "stop"})
@@ -57,5 +57,5 @@ def test_a_sender_and_an_upload_bring_their_terms(server, sample, tmp_path):
     many = ["EveryOne", *(f"术语第{n}号的名字" for n in range(1999))]
     job = client.upload(audio, "en", speakers="off", terms=many)
     assert "EveryOne" in client.wait(job).segments[0].text
-    with pytest.raises(InputError, match=r"^meeting\.opus"):
+    with pytest.raises(UsageError, match=r"^meeting\.opus"):
         client.terms(SAMPLE)
