@@ -129,7 +129,7 @@ def refine(
     from switchscribe.meetings.meeting import Meeting
     from switchscribe.models.engine import Engine
     from switchscribe.speakers.labelling import Labelling
-    from switchscribe.terms import MOST_TERMS, terms_of, united
+    from switchscribe.terms import terms_of
 
     folder = _find(_store(context, data), id)
     with folder.claimed():
@@ -142,7 +142,7 @@ def refine(
     labelling = Labelling.asked(
         speakers or folder.details.speakers, folder.data, running.speaker_model
     )
-    listed = united(terms_of(terms), folder.details.terms)[:MOST_TERMS]
+    listed = terms_of(terms) if terms else folder.details.terms
     verbatim = folder.details.verbatim if verbatim is None else verbatim
     chosen = running.speaker_model or folder.details.speaker_model
     running = replace(running, speaker_model=Path(chosen) if chosen else None)

@@ -14,6 +14,7 @@ from switchscribe.core.languages import UNSPACED
 UNCLEAR = "[unclear]"  # the text of speech that could not be recognised
 UNTRANSLATED = "[not translated]"
 PAUSED, ERASED = "paused", "erased"  # the reasons of the gaps that people make
+SPACED = re.compile("[\0-\u052f\u1e00-\u1eff]*")  # Latin, Greek and Cyrillic
 SENTENCE_ENDS = tuple(".?!…。？！؟۔।")
 CLAUSE_ENDS = tuple(",;:，；：、،")
 
@@ -146,8 +147,8 @@ def certainty(words: Sequence[Word]) -> float:
 
 
 def space_between(before: str, after: str, language: str | None) -> bool:
-    """Whether one stands between two segments of a turn, `after` being in this language."""
-    return language not in UNSPACED or (before[-1:] + after[:1]).isascii()
+    """Whether one stands between two words or segments, `after` being spoken in this language."""
+    return language not in UNSPACED or bool(SPACED.fullmatch(before[-1:] + after[:1]))
 
 
 def plain(text: str) -> str:

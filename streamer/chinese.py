@@ -10,7 +10,7 @@ import opencc
 from switchscribe.core.audio import to_samples
 from switchscribe.core.languages import ChineseScript
 from switchscribe.core.scripts import LATIN, script_in
-from switchscribe.core.segments import UNCLEAR, Word
+from switchscribe.core.segments import UNCLEAR, Word, space_between
 
 CONVERSIONS = {"traditional": "s2t", "taiwan": "s2tw"}
 FULL_WIDTH = str.maketrans(",.?!:;", "，。？！：；")
@@ -34,8 +34,8 @@ def _punctuated(words: Sequence[Word]) -> list[Word]:
     for word, following in zip(words, [*words[1:], None], strict=True):
         english = following and all(map(_is_english, (word, following)))
         text = word.text.translate(HALF_WIDTH) if english else _marked(word, following)
-        between_latin = bool(result) and (result[-1].text[-1] + text[0]).isascii()
-        result.append(replace(word, text=text, spaced=between_latin))
+        spaced = bool(result) and space_between(result[-1].text, text, "zh")
+        result.append(replace(word, text=text, spaced=spaced))
     return result
 
 

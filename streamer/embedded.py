@@ -12,8 +12,8 @@ from itertools import pairwise
 import numpy as np
 
 from switchscribe.core.languages import UNSPACED
-from switchscribe.core.scripts import LATIN, script_in, scripts_of
-from switchscribe.core.segments import UNCLEAR, Word
+from switchscribe.core.scripts import script_in, scripts_of
+from switchscribe.core.segments import UNCLEAR, Word, space_between
 from switchscribe.frequencies import frequencies
 from switchscribe.segmenters.viterbi import viterbi
 
@@ -66,13 +66,8 @@ def _lead(text: str, guest: str, host: str) -> float:
 
 
 def with_spacing(words: Sequence[Word]) -> list[Word]:
-    """Chinese and Japanese take no space, even beside Latin words; those take one between them."""
-    spaced = list(words[:1])
-    for before, word in pairwise(words):
-        scripts = {script_in(before.text), script_in(word.text[:1]) or script_in(word.text)}
-        if scripts & scripts_of("ja") and len(scripts) == 2 and LATIN in scripts:
-            word = replace(word, spaced=False)
-        elif scripts == {LATIN} and before.text[-1].isascii():
-            word = replace(word, spaced=True)
-        spaced.append(word)
-    return spaced
+    """Japanese takes no space, even beside Latin words; those take one between them."""
+    return [
+        *words[:1],
+        *(replace(b, spaced=space_between(a.text, b.text, "ja")) for a, b in pairwise(words)),
+    ]

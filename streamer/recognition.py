@@ -144,9 +144,10 @@ class Recognition:
         host, script = str(segment.language), self._languages.script
         self._spoken[host] = None
         around = with_word_languages([*before, *words, *ahead], host, list(self._spoken))
-        around = with_spacing(around)
         if host in CHINESE:
             around = polish_chinese(around, script)
+        elif host == "ja":
+            around = with_spacing(around)
         else:
             around = [
                 replace(w, text=in_script(w.text, script)) if w.language in CHINESE else w

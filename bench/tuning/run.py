@@ -144,6 +144,8 @@ def _sides(
         raise InputError(
             f"every speaker of {name} is in {validation} too; give different people different names"
         )
+    if other and (shared := len(examples) - len(training)):
+        say(f"note: {shared} utterances are not trained on, since their speakers are held out too")
     return name, training, held
 
 

@@ -12,6 +12,7 @@ from switchscribe.models.whisper.vocabulary import Vocabulary
 
 # In nats. Whisper's prejudice against a word grows with its tokens.
 BASE_BONUS, TOKEN_BONUS, MOST_BONUS = 1.5, 1.5, 10.0
+COMMON_TOKENS = 20_000  # they are numbered by frequency
 USUAL_SIZE = 500  # in a longer list each term is less likely to be spoken, and in a shorter more
 
 
@@ -46,7 +47,9 @@ class Lexicon:
         ]
         shift = min(math.log(USUAL_SIZE / len(terms)) / 2, 1.0)
         paths = vocabulary.encode_each([form for _, form, _ in forms])
-        for (node, _, spelling), path in zip(forms, paths, strict=True):
+        for (node, form, spelling), path in zip(forms, paths, strict=True):
+            if form != spelling and len(path) == 1 and path[0] < COMMON_TOKENS:
+                continue  # WHO on the list does not make every "who" the organisation
             bonus = min(BASE_BONUS + TOKEN_BONUS * len(path), MOST_BONUS) + shift
             for token in path:
                 node = node.children.setdefault(token, Node())

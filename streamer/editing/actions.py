@@ -43,8 +43,12 @@ class Text(_Action):
                 at = place.start_in(present)
                 if present[at : at + end - start] != list(turn.words[start:end]):
                     raise ConflictError
-                words = _with_languages(words, turn, start, end, sheet.rest.languages)
-                yield words_step(place, words, turn.speaker, within=turn.language)
+                hosts = [
+                    s.language for s in seen(key).segments for _ in s.words
+                ]  # if it was joined
+                within = replace(turn, language=hosts[min(start, len(hosts) - 1)])
+                words = _with_languages(words, within, start, end, sheet.rest.languages)
+                yield words_step(place, words, turn.speaker, within=within.language)
 
 
 def _with_languages(

@@ -152,7 +152,9 @@ class Desk:
         if action.decode:
             playback = await self.playback(draft.record.id)
             engine = await in_thread(self._models.engine, sheet.rest.model)
-            words, translations = await decode_again(turn, asked, sheet.rest, playback, engine)
+            words, translations = await decode_again(
+                turn, asked, sheet.rest, playback, engine, draft.record.decoding
+            )
             if not words:
                 raise InputError(f"no words were heard there in {code}, so the turn stays as it is")
             steps += [translations_step(turn.whole, translations)] * bool(sheet.rest.translations)

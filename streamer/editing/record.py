@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from switchscribe.core.segments import Span
+from switchscribe.decoding import FULL, Decoding
 from switchscribe.devices.profiles import MIX, Profile
 from switchscribe.editing.corrections import Corrections, after, in_force
 from switchscribe.editing.sheet import Sheet
@@ -51,6 +52,11 @@ class Record(ABC):
         `corrected` is a quicker way to the method of that name.
         """
         return []
+
+    @property
+    def decoding(self) -> Decoding:
+        """How it was made, as far as that is stored."""
+        return FULL
 
     def described(self, transcript: Transcript) -> Transcript:
         return replace(transcript, name=self.name)

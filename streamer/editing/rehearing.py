@@ -8,6 +8,7 @@ from switchscribe.core.audio import to_samples
 from switchscribe.core.errors import ConflictError, UsageError
 from switchscribe.core.languages import Languages
 from switchscribe.core.segments import UNTRANSLATED, Segment, Span, Translation, Word
+from switchscribe.decoding import Decoding
 from switchscribe.editing.playback import Playback
 from switchscribe.editing.sheet import Sheet, Turn
 from switchscribe.events import Final
@@ -27,7 +28,12 @@ ENOUGH_VOICE = to_samples(90)
 
 
 async def decode_again(
-    turn: Turn, languages: Languages, rest: Transcript, playback: Playback, engine: Engine
+    turn: Turn,
+    languages: Languages,
+    rest: Transcript,
+    playback: Playback,
+    engine: Engine,
+    decoding: Decoding,
 ) -> tuple[list[Word], list[Translation]]:
     """With translations if the transcript has any."""
     if target := next((own.language for own in rest.translations), None):
@@ -39,7 +45,10 @@ async def decode_again(
     edges = max(whole.start_sample - MARGIN, 0), whole.end_sample + MARGIN
     cutter = OracleSegmenter([Segment(*edges, languages.codes[0]).moved(-origin)])
     blocks = playback.blocks([Span(origin, whole.end_sample + RUN_UP)])
-    events = [event async for event in transcribe_stream(blocks, engine, cutter, languages)]
+    embedded = (own for own in rest.languages if own in engine.recogniser.languages)
+    allowed = replace(languages, codes=tuple(dict.fromkeys([*languages.codes, *embedded])))
+    heard = transcribe_stream(blocks, engine, cutter, allowed, None, decoding)
+    events = [event async for event in heard]
     finals = [event.segment for event in events if isinstance(event, Final)]
 
     def within(word: Word) -> Word:

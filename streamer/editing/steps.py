@@ -49,7 +49,7 @@ def _words(sheet: Sheet, step: Step) -> Sheet:
             c for c in cells[max(start - 1, 0) : end + 1] if -c.word.overlap(place.span) < REACH
         )
         models = cells[start:end] or list(beside)
-        new = []
+        new, there = [], {cell.language for cell in models}
         for word in words:
             language = step.get("language") or step.get("within") or word.language
             model = Cell(word, NEW, 0, step["speaker"], language, None)
@@ -58,7 +58,7 @@ def _words(sheet: Sheet, step: Step) -> Sheet:
                     range(len(models)), key=lambda index: word.overlap(models[index].word)
                 )
                 model, models = models[nearest], models[nearest:]
-            if "language" in step or language != model.language:
+            if "language" in step or language not in there:
                 model = model._replace(language=language, suspected=None)
             new.append(model._replace(word=word))
         return [*cells[:start], *new, *cells[end:]]

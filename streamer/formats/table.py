@@ -23,7 +23,9 @@ def write_csv(transcript: Transcript) -> str:
             rows.writerow([paragraph.start, paragraph.end, *note])
             continue
         turn = paragraph.turn
-        languages = " ".join(dict.fromkeys(word.language for word in turn.words))
+        languages = " ".join(
+            dict.fromkeys([*filter(None, [turn.language]), *(w.language for w in turn.words)])
+        )
         translation = " ".join(p.translation.text for p in paragraph.passages if p.translation)
         texts = [turn.speaker or "", languages, turn.text, *[translation] * translated]
         rows.writerow([turn.start, turn.end, *map(inert_cell, texts)])

@@ -9,6 +9,7 @@ from typing import Any
 from switchscribe.core.audio import WINDOW
 from switchscribe.core.errors import InputError, UsageError, first_line
 from switchscribe.core.segments import Segment, Span
+from switchscribe.decoding import Decoding
 from switchscribe.devices.profiles import MIX, Profile, profile_for
 from switchscribe.disk import PRIVATE_FILE, guarded, writing
 from switchscribe.editing.corrections import Corrections
@@ -35,6 +36,10 @@ class MeetingRecord(Record):
 
     def summary(self) -> dict[str, Any]:
         return Folder(self._folder.path).summary()
+
+    @property
+    def decoding(self) -> Decoding:
+        return Folder(self._folder.path).details.decoding
 
     def stamp(self) -> object:
         return version_of(self._folder.refined) or version_of(self._folder.events)

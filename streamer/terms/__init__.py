@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
-from switchscribe.core.errors import InputError, UsageError
+from switchscribe.core.errors import InputError, UsageError, say_once
 
 MOST_TERMS, LONGEST_TERM = 2000, 100
 
@@ -24,7 +24,10 @@ def terms_in(path: Path, name: str) -> list[str]:
     from switchscribe.terms.jargon import jargon_in
 
     text = text_of(path, name)
-    if not (terms := listed_in(text) or jargon_in(text)[:MOST_TERMS]):
+    terms = listed_in(text, name)
+    if not terms and (terms := jargon_in(text)[:MOST_TERMS]) and "\f" not in text:
+        say_once(f"{name} is read as a document, not as a list, so its rare words are the terms")
+    if not terms:
         raise InputError(f"{name} holds no terms; write one to a line")
     return checked(terms)
 

@@ -15,9 +15,11 @@ LONGEST_ENTRY = 5  # words
 LIST_SHARE = 0.8  # of a list's words, that stand in entries no longer than that
 OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf"
 BULLET = re.compile(r"^\s*(?:[-*+•–]|\d+[.)])\s+(?:\[[ xX]\]\s+)?")
-SEPARATOR = re.compile(r"[\t;|；，、]|(?<!\d),|,(?!\d)")
-PAGES = re.compile(r"\f|^---+\s*$", re.MULTILINE)  # as slides in Markdown have too
-SENTENCE = re.compile(r"[。！？]|\w+ \w+ \w{2,}[.?!](?: |$)")
+SEPARATOR = re.compile(r"[\t;；，、]|(?<!\b\w),|,(?!\w[-,])")  # but not as in 1,3-butadiene
+COLUMN = re.compile(r"\t| \| |: | [-–—] ")
+FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
+RULE = re.compile(r"^---+[ \t]*$", re.MULTILINE)
+HEADERS = {"term", "terms", "word", "words", "name", "keyword", "begriff", "术语"}
 
 
 def text_of(path: Path, name: str) -> str:
@@ -60,20 +62,39 @@ def _pdf_text(path: Path, name: str) -> str:
     return text + "\f"
 
 
-def listed_in(text: str) -> list[str]:
-    """Nothing if it is prose, or has pages."""
-    lines = (BULLET.sub("", own) for own in text.split("\n") if not own.lstrip().startswith("#"))
-    entries = [own.strip(' "“”`*') for line in lines for own in SEPARATOR.split(line)]
-    sizes = [(_words_in(own), bool(SENTENCE.search(own))) for own in entries]
-    short = sum(size for size, prose in sizes if size <= LONGEST_ENTRY and not prose)
+def listed_in(text: str, name: str) -> list[str]:
+    """Nothing if it is prose, or has pages or slides."""
+    text = FRONT_MATTER.sub("", text)
+    if "\f" in text or (RULE.search(text) and len(re.findall(r"^#+ ", text, re.MULTILINE)) > 1):
+        return []
+    lines = [BULLET.sub("", own).strip(" |") for own in text.split("\n") if _is_entry(own)]
+    tabular = name.lower().endswith((".csv", ".tsv")) and len(lines) > 1
+    if tabular:
+        entries = [
+            re.split(r'(?<=")[,;\t]' if own[0] == '"' else "[,;\t]", own)[0] for own in lines
+        ]
+    elif len(lines) > 1 and all(map(COLUMN.search, lines[1:])):  # a glossary
+        entries = [COLUMN.split(own)[0] for own in lines]
+    else:
+        entries = [own for line in lines for own in SEPARATOR.split(line)]
+    entries = [_bare(own) for own in entries if any(map(str.isalnum, own))]
+    sizes = [LONGEST_ENTRY + 1 if "。" in own else _words_in(own) for own in entries]
+    long = [size for size in sizes if size > LONGEST_ENTRY]
     # A few long names do not make prose of a short list.
-    brief = all(size <= 2 * LONGEST_ENTRY and not prose for size, prose in sizes) and (
-        sum(size > LONGEST_ENTRY for size, _ in sizes) < len([own for own in entries if own]) / 3
-    )
-    is_list = brief or short >= LIST_SHARE * sum(size for size, _ in sizes)
-    return [own for own in entries if any(map(str.isalnum, own))] * (
-        is_list and not PAGES.search(text)
-    )
+    few = 3 * len(long) < len(sizes) and max(sizes) <= 2 * LONGEST_ENTRY and "。" not in text
+    if not (tabular or few or sum(long) <= (1 - LIST_SHARE) * sum(sizes)):
+        return []
+    return entries[bool(entries) and entries[0].lower() in HEADERS :]
+
+
+def _is_entry(line: str) -> bool:
+    return any(map(str.isalnum, line)) and not re.match(r"\s*#+(\s|$)", line)
+
+
+def _bare(entry: str) -> str:
+    """Without quotes, emphasis or a sentence's full stop."""
+    entry = re.sub(r"^(\*+)(.+)\1$", r"\2", entry.strip().strip('"“”`'))
+    return entry.removesuffix(".") if entry[-6:-1].islower() and entry[-6:-1].isalpha() else entry
 
 
 def _words_in(entry: str) -> int:

@@ -302,3 +302,12 @@ def test_typed_words_get_their_own_language_and_leave_the_turn_whole(tmp_path):
     turn = editor.draft.sheet.turns[3].whole
     languages = {word.text: word.language for word in turn.words}
     assert (turn.language, languages["tomorrow"], languages["会"]) == ("zh", "en", "zh")
+
+
+def test_typing_in_a_joined_turn_keeps_each_part_s_language(tmp_path):
+    editor = Editor(tmp_path, made_of(("S1", "en", "Good morning."), ("S1", "de", "Ich sehe es.")))
+    editor.do("merge", turn=editor.key(1))
+    editor.swap(0, "sehe es", "habe Plan")
+    (turn,) = editor.draft.sheet.turns
+    assert [own.language for own in turn.segments] == ["en", "de"]
+    assert {word.language for word in turn.segments[1].words} == {"de"}

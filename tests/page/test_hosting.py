@@ -249,13 +249,17 @@ def test_terms_are_added_in_a_meeting_and_embedded_words_are_marked(visit, serve
     host = visit(f"{server.http}/")
     id = start_with_microphone(host, "Terms", "English")
     press(host, "Terms")
-    host.get_by_role("textbox", name="Terms").fill(f"EveryOne\n{HOSTILE[:20]}\n")
+    host.get_by_role("textbox", name="Terms").fill(f"Next YEAR\n{HOSTILE[:20]}\n")
     host.locator("dialog input[type=file]").set_input_files(paper)
     expect(host.get_by_text("1 from paper.md")).to_be_visible()
     check_accessible(host)
     press(host, "Save")
-    expect(host.locator(".said", has_text=re.compile("EveryOne")).first).to_be_visible(**LONG)
-    assert server.call("GET", f"meetings/{id}/terms")["terms"] == ["EveryOne", HOSTILE[:20], "LoRA"]
+    expect(host.locator(".said", has_text=re.compile("Next YEAR")).first).to_be_visible(**LONG)
+    assert server.call("GET", f"meetings/{id}/terms")["terms"] == [
+        "Next YEAR",
+        HOSTILE[:20],
+        "LoRA",
+    ]
     server.call("PATCH", f"meetings/{id}", state="stopped")
 
     words = [

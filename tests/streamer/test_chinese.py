@@ -33,6 +33,10 @@ def test_marks_between_english_words_stay_english():
     )
 
 
+def test_words_with_accents_keep_their_space():
+    assert polished("喝", " café", " latte", "吧") == "喝café latte吧。"
+
+
 def test_taiwans_forms_become_simplified_too():
     assert (
         polished("妳", "看著", "什么", "显著", "的", "著名", "干部") == "你看着什么显著的著名干部。"

@@ -10,12 +10,14 @@ from hypothesis import strategies as st
 
 from support import recognise, text_of, word
 from switchscribe.bench import Score, score_text
+from switchscribe.core.languages import Languages
 from switchscribe.core.segments import Segment, join_words
 from switchscribe.devices.opening import read_samples
 from switchscribe.embedded import with_spacing, with_word_languages
 from switchscribe.formats import render
 from switchscribe.formats.native import read_json
 from switchscribe.models.recogniser import Request
+from switchscribe.recognition import Recognition
 from switchscribe.transcript import Transcript
 
 
@@ -87,12 +89,19 @@ def test_japanese_has_spaces_only_between_latin_words():
     assert join_words(with_spacing(words)) == "これはmachine learningです"
 
 
+def test_chinese_inside_english_keeps_its_spaces_and_gets_the_script():
+    recognition = Recognition(None, None, Languages.parse("en,zh"))
+    found = recognition.finished(Segment(0, 0, "en"), words_of(" He said 謝謝. Then we left", "en"))
+    assert found.text == "He said 谢谢. Then we left"
+
+
 def test_a_turn_that_begins_with_an_embedded_word_is_still_in_its_own_language():
     words = with_word_languages(words_of(" Learning ist gut", "de"), "de", ["en"])
     transcript = Transcript("talk", "tiny", 3, (Segment(0, 0, "de").with_words(words),))
     assert read_json(render(transcript, "json").encode(), "talk").segments == transcript.segments
     marked = '<span lang="en" dir="ltr" class="embedded" title="en">Learning</span>'
     assert f'<p lang="de" dir="ltr">{marked} ist gut</p>' in render(transcript, "html")
+    assert ",de en," in render(transcript, "csv")
 
 
 def test_english_words_in_chinese_are_kept_and_not_translated(small, recordings):

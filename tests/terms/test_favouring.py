@@ -50,19 +50,21 @@ def test_a_branch_gets_the_likelihoods_of_a_decode_that_went_that_way(exact, sam
 def test_a_term_is_written_as_listed_and_keeps_its_time(exact, sample, way):
     request = Request(turn_audio(sample, 0), "en", **way)
     free, listed, unrelated = exact.recognise(
-        [request, *(replace(request, terms=own) for own in (("EveryOne", *OTHERS), OTHERS))]
+        [request, *(replace(request, terms=own) for own in (("Next YEAR", *OTHERS), OTHERS))]
     )
     assert unrelated == free
     assert (
-        join_words(listed) == join_words(free).replace("everyone", "EveryOne") != join_words(free)
+        join_words(listed) == join_words(free).replace("next year", "Next YEAR") != join_words(free)
     )
     assert [w.start for w in listed] == pytest.approx([w.start for w in free], abs=0.11)
 
 
-def test_settled_words_stay_and_endings_are_the_speaker_s(exact, sample):
+def test_settled_words_stay_and_so_do_endings_and_the_case_of_common_words(exact, sample):
     request = Request(turn_audio(sample, 0), "en", brief=True)
     (free,) = exact.recognise([request])
-    asked = replace(request, settled=free[:3], terms=("EveryOne", "yea", "mornings", "pla", "tal"))
+    asked = replace(
+        request, settled=free[:3], terms=("GOOD MORNING", "yea", "pla", "WE", "PLAN", "Next")
+    )
     assert join_words(exact.recognise([asked])[0]) == join_words(free[3:])
 
 
@@ -85,13 +87,13 @@ def test_rare_names_are_found_among_others(small, recordings):
 
 
 def test_the_command_and_the_call_take_terms(tmp_path):
-    (tmp_path / "terms.txt").write_text("EveryOne\n")
+    (tmp_path / "terms.txt").write_text("Next YEAR\n")
     options = "-m", "tiny", "-l", "en", "--speakers", "off", "--terms", tmp_path / "terms.txt"
     run = command("transcribe", SAMPLE, *options)
-    assert "EveryOne" in run.stdout
+    assert "Next YEAR" in run.stdout
     assert "terms: 1 from" in run.stderr
     with pytest.raises(UsageError, match="plain decoding takes neither"):
-        switchscribe.transcribe(SAMPLE, terms=["EveryOne"], decoding="plain")
+        switchscribe.transcribe(SAMPLE, terms=["Next YEAR"], decoding="plain")
 
 
 def test_a_backend_that_cannot_take_terms_is_refused():

@@ -99,6 +99,22 @@ def test_one_long_name_does_not_make_prose_of_a_list(tmp_path):
     assert terms_of(written(tmp_path, "\n".join(listed))) == listed
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("a.txt", "Acme Widgets Inc.\nHerr Prof Dr. Meier\nA*\n#MeToo\n.NET", None),
+        ("a.txt", "N,N-dimethylformamide\nbeam search", None),
+        ("a.txt", "GPT-4,5G,H100,beam search.", ["GPT-4", "5G", "H100", "beam search"]),
+        ("a.md", "---\ntitle: x\n---\n# Mine\n- C++\n---\n- beam search", ["C++", "beam search"]),
+        ("a.txt", "LoRA: a way to adapt with few weights\nMER - a rate", ["LoRA", "MER"]),
+        ("a.csv", 'Term,Meaning\nLoRA,low rank\n"Meier, Anna",a host', ["LoRA", "Meier, Anna"]),
+        ("a.md", "| Term | Note |\n|---|---|\n| LoRA | new |\n| MER | old |", ["LoRA", "MER"]),
+    ],
+)
+def test_entries_keep_their_marks_and_lose_their_explanations(tmp_path, name, text, expected):
+    assert terms_of(written(tmp_path, text, name)) == (expected or text.split("\n"))
+
+
 def test_what_cannot_give_terms_is_refused_with_the_cause(tmp_path):
     (tmp_path / "cut.pdf").write_bytes(pdf(tmp_path / "a.pdf", PAPER).read_bytes()[:300])
     (tmp_path / "slides.pptx").write_bytes(b"PK\x03\x04" + bytes(30))

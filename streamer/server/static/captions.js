@@ -5,7 +5,7 @@ import { SENTENCE_END, count, middle } from "./turns.js";
 
 const PAUSE_S = 1.5;
 const LONG_S = 45;
-const ASCII = /^[\x00-\x7f]*$/;
+const SPACED = /^[\0-\u052f\u1e00-\u1eff]*$/;
 
 export class Captions {
   translations = [];
@@ -63,7 +63,7 @@ export class Captions {
         turns.push(turn);
       }
       const joint = (turn.words.at(-1)?.[2].at(-1) ?? "") + word[2][0];
-      if (word.opens && word[2][0] !== " " && (!UNSPACED.test(word.host) || ASCII.test(joint)))
+      if (word.opens && word[2][0] !== " " && (!UNSPACED.test(word.host) || SPACED.test(joint)))
         word[2] = ` ${word[2]}`;
       turn.words.push(word);
       turn.azimuth = word.azimuth ?? turn.azimuth;

@@ -9,7 +9,10 @@ export function termsPicker(initial = []) {
   const area = h("textarea", { rows: 5, dir: "auto", spellcheck: "false" }, initial.join("\n"));
   const status = h("p", { class: "note", role: "status" });
   const chooser = h("input", { type: "file", hidden: true, accept: ".pdf,.txt,.md,.csv,text/*" });
-  const typed = () => area.value.split(/[\n\t;；，、]|,(?!\d)/).map((own) => own.trim());
+  const typed = () =>
+    area.value
+      .split(area.value.trim().includes("\n") ? "\n" : /, |[;；，、]/)
+      .map((own) => own.trim());
   const chosen = () => [...new Set(typed().filter(Boolean))];
   let reading;
 
@@ -30,7 +33,11 @@ export function termsPicker(initial = []) {
   const picker = h(
     "div",
     { class: "terms" },
-    field("Terms", area, "Names and technical words, one to a line, as they are to be written."),
+    field(
+      "Terms",
+      area,
+      "Names and technical words, one to a line, as they are to be written. A room keeps them for its later meetings.",
+    ),
     button("Add from a paper or a list…", () => chooser.click()),
     chooser,
     status,
