@@ -18,7 +18,7 @@ from switchscribe.bench.report.report import Report
 from switchscribe.core.errors import UsageError, say_once
 from switchscribe.core.languages import Languages
 from switchscribe.jobs import prepare_folder
-from switchscribe.models.hub import DEFAULT_LANGUAGE_MODEL, model_name
+from switchscribe.models.catalogue import AUTO, DEFAULT_LANGUAGE_MODEL, JOINT, ROUTE, Routing
 from switchscribe.segmenters.lookup import Choice
 from switchscribe.speakers.labelling import Labelling
 from switchscribe.terms import terms_of
@@ -62,7 +62,7 @@ def run(
         raise UsageError("name a data set: a folder, a manifest, demo, muscat or cs-dialogue")
     preset, metric = _one_of(preset, METRICS, "preset"), _one_of(metric, get_args(Metric), "metric")
     plan = Plan(
-        [model_name(own) for own in _listed(models) or ["small" if source == "demo" else "auto"]],
+        _models(_listed(models), "small" if source == "demo" else AUTO),
         _segmenters(segmenters),
         [sweep] if isinstance(sweep, str) else list(sweep or ()),
         _listed(language_modes, lower=True),
@@ -99,6 +99,17 @@ def run(
     for exported in study.export() if export else ():
         say_once(f"segments are in {exported}")
     return study.report(preset)
+
+
+def _models(given: list[str], usual: str) -> list[str]:
+    """A route that stands alone holds for each model that has none of its own."""
+    routes = [
+        own for own in given if JOINT not in own and ROUTE.fullmatch(own) and not os.path.isdir(own)
+    ]
+    models = [own for own in given if own not in routes] or [usual]
+    return list(
+        dict.fromkeys(Routing.parse([own, *routes * (JOINT not in own)]).name for own in models)
+    )
 
 
 def _one_of(given: str | None, known: Iterable[str], what: str) -> str | None:

@@ -1,6 +1,7 @@
 """How long after a word is spoken `listen` shows it, and makes it final."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -77,7 +78,7 @@ def replay(recording: Path, options: Sequence[str]) -> list[Arrival]:
     """Through the command itself, at real pace."""
     with TemporaryDirectory() as data, TemporaryFile() as messages:
         command = [sys.executable, "-P", "-m", "switchscribe", "listen", "--events", *options]
-        command += ["--replay", str(recording.absolute()), "--data", data]
+        command += ["--replay", str(recording.absolute()), "--data", data, "--settings", os.devnull]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=messages) as process:
             arrivals = [(time.monotonic(), json.loads(line)) for line in process.stdout or ()]
         if process.returncode:

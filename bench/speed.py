@@ -18,9 +18,10 @@ from switchscribe.bench.metrics.counts import ErrorCounts
 from switchscribe.core.errors import SwitchscribeError, UsageError
 from switchscribe.devices.opening import stated_duration
 from switchscribe.formats.readers import read_annotations
+from switchscribe.models.backends.faster import converted_folder
+from switchscribe.models.catalogue import model_name
 from switchscribe.models.engine import Engine
-from switchscribe.models.faster import converted_folder
-from switchscribe.models.hub import model_folder, model_name
+from switchscribe.models.hub import model_folder
 
 OURS, PEER = "switchscribe", "faster-whisper"
 
@@ -87,6 +88,7 @@ class Race:
         return [
             "switchscribe",
             "transcribe",
+            f"--settings={os.devnull}",
             *choices,
             "--speakers",
             "off",

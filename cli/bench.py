@@ -25,7 +25,14 @@ class Rows:
         ),
     ] = None
     models: Annotated[
-        Many, Option("--models", "-m", metavar="LIST", help="Whisper sizes, hub names or folders.")
+        Many,
+        Option(
+            "--models",
+            "-m",
+            metavar="LIST",
+            help="As for transcribe; each gets its own rows. LANG=MODEL holds for all of them, "
+            "and 'zh=sensevoice + small' is one by itself.",
+        ),
     ] = None
     language_modes: Annotated[
         Many, Option(metavar="given,detected", help="Whether systems are told the languages.")

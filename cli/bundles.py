@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from switchscribe.cli import options
-from switchscribe.models.hub import DEFAULT_LANGUAGE_MODEL
+from switchscribe.models.catalogue import DEFAULT_LANGUAGE_MODEL
 
 if TYPE_CHECKING:
     from switchscribe.server.listener import Listener

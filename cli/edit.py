@@ -27,8 +27,10 @@ def edit(
     serving: Serving,
     data: options.Data = None,
     model: Annotated[
-        str | None,
-        Option("--model", "-m", metavar="MODEL", help="For decoding again, if not the same one."),
+        list[str] | None,
+        Option(
+            "--model", "-m", metavar="[LANG=]MODEL", help="For decoding again, if not the same one."
+        ),
     ] = None,
     running: Running,
 ) -> None:
@@ -49,8 +51,8 @@ def edit(
     from switchscribe.editing.saved import SavedShelf
     from switchscribe.meetings.folder import Store
     from switchscribe.meetings.records import MeetingShelf
+    from switchscribe.models.catalogue import SIZES
     from switchscribe.models.engine import Engine
-    from switchscribe.models.hub import SIZES
     from switchscribe.models.voice_engine import VoiceEngine
     from switchscribe.server import app
 

@@ -42,10 +42,7 @@ def finetune(
     output: Annotated[
         Path, Option("--output", "-o", metavar="DIR", help="A new folder, which -m then takes.")
     ],
-    model: Annotated[
-        str,
-        Option("--model", "-m", metavar="MODEL", help="A Whisper size, a hub name or a folder."),
-    ] = "small",
+    model: options.Whisper = "small",
     references: options.References = None,
     languages: options.ReferenceLanguages = None,
     device: options.Device = "auto",

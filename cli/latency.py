@@ -17,7 +17,7 @@ def latency(
         ),
     ],
     languages: options.Languages = None,
-    model: options.LiveModel = "auto",
+    model: options.LiveModel = None,
     device: options.Device = "auto",
     speakers: options.Speakers = "auto",
     speaker_model: options.SpeakerModel = None,
@@ -31,7 +31,8 @@ def latency(
     from switchscribe.cli.terminal import say
     from switchscribe.core.languages import Languages
 
-    choices = ["-l", ",".join(Languages.parse(languages).names), "-m", model, "--device", device]
+    choices = ["-l", ",".join(Languages.parse(languages).names), "--device", device]
+    choices += [part for own in model or () for part in ("-m", own)]
     choices += [
         "--speakers",
         speakers,

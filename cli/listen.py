@@ -7,8 +7,10 @@ from typer import Option
 
 from switchscribe.cli import options
 from switchscribe.cli.bundles import Running, bundled
+from switchscribe.cli.settings import settled
 
 
+@settled
 @bundled
 def listen(
     languages: options.Languages = None,
@@ -34,7 +36,7 @@ def listen(
     title: Annotated[str | None, Option(metavar="TEXT", help="The meeting's.")] = None,
     token: options.Token = None,
     data: options.Data = None,
-    model: options.LiveModel = "auto",
+    model: options.LiveModel = None,
     refine: Annotated[
         bool, Option("--refine", help="Make the refined record as soon as the meeting has ended.")
     ] = False,
@@ -74,7 +76,7 @@ def listen(
         raise UsageError("a room's host gives the title and the translation, on the page")
     if server:
         for_the_server = {
-            "--model": model != "auto",
+            "--model": model,
             "--refine": refine,
             "--refine-model": refine_model,
             "--no-keep-audio": not keep_audio,
@@ -102,7 +104,7 @@ def listen(
     from switchscribe.meetings.folder import Details, Store
     from switchscribe.meetings.local import hold
     from switchscribe.meetings.meeting import Meeting
-    from switchscribe.models.hub import model_name
+    from switchscribe.models.catalogue import Routing
     from switchscribe.models.pace import live_engine
     from switchscribe.settings import Settings
     from switchscribe.speakers.labelling import Labelling
@@ -113,10 +115,10 @@ def listen(
     settings = Settings(allowed, segmenter, segments, labelling, decoding)
     cutter, store = settings.segmenter_for(str(replay or "")), Store(data)
     cutter.live()  # one that is for files alone is refused now
-    refiner = model_name(refine_model or model)
+    refiner = Routing.parse(refine_model or model).within(allowed.codes).name
     with open_source(input, replay, known) as source:
         store.expire(keep_days)
-        engine = live_engine(model, **vars(running))
+        engine = live_engine(model, allowed.codes, **vars(running))
         replace(settings, profile=profile_for(source.layout) if source.layout else None).prepare(
             engine
         )
@@ -140,6 +142,6 @@ def listen(
     if ended and (refine or not keep_audio):
         say(f"refining with {refiner}")
         with progress_bar(folder.duration) as advance:
-            asyncio.run(refining.refine(folder, engine.using(refiner), advance))
+            asyncio.run(refining.refine(folder, engine.using(refiner, allowed.codes), advance))
     else:
         say(f"for a better record, run: switchscribe meetings refine {folder.id}")

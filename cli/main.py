@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 import typer
 
-from switchscribe.cli import meetings, speakers
+from switchscribe.cli import meetings, models, speakers
 from switchscribe.cli.align import align
 from switchscribe.cli.bench import bench
 from switchscribe.cli.convert import convert
@@ -38,6 +38,7 @@ app.command()(edit)
 app.command()(convert)
 app.add_typer(meetings.app, name="meetings")
 app.add_typer(speakers.app, name="speakers")
+app.add_typer(models.app, name="models")
 app.command()(devices)
 app.command()(align)
 app.command()(terms)

@@ -105,8 +105,10 @@ def refine(
     context: Context,
     id: Id,
     model: Annotated[
-        str | None,
-        Option("--model", "-m", metavar="MODEL", help="Instead of the one chosen at its start."),
+        list[str] | None,
+        Option(
+            "--model", "-m", metavar="[LANG=]MODEL", help="Instead of what was chosen at its start."
+        ),
     ] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Make it again.")] = False,
     keep_audio: options.KeepAudio = True,
@@ -124,10 +126,14 @@ def refine(
     from dataclasses import replace
 
     from switchscribe.cli.terminal import progress_bar, say
+    from switchscribe.core.errors import UsageError
+    from switchscribe.core.languages import Languages
     from switchscribe.decoding import Decoding
     from switchscribe.meetings import refining
     from switchscribe.meetings.meeting import Meeting
+    from switchscribe.models.catalogue import Routing
     from switchscribe.models.engine import Engine
+    from switchscribe.settings import Settings
     from switchscribe.speakers.labelling import Labelling
     from switchscribe.terms import terms_of
 
@@ -146,10 +152,13 @@ def refine(
     verbatim = folder.details.verbatim if verbatim is None else verbatim
     chosen = running.speaker_model or folder.details.speaker_model
     running = replace(running, speaker_model=Path(chosen) if chosen else None)
-    engine = Engine(model or folder.details.refine_model, **vars(running))
+    if not model and Routing.parse(stored := folder.details.refine_model).is_remote:
+        # The folder may be somebody else's.
+        raise UsageError(f"to send this meeting's audio to a server, say so with -m '{stored}'")
+    languages = folder.details.all_languages
+    engine = Engine(model or folder.details.refine_model, languages, **vars(running))
     labelling.start(engine)
-    if terms:
-        Decoding.asked(terms=listed).check(engine.recogniser)
+    Settings(Languages(tuple(languages)), decoding=Decoding.asked(terms=listed)).prepare(engine)
     with folder.claimed():
         folder.update(speakers=labelling.mode, terms=listed, verbatim=verbatim)
     say(f"model: {engine.recogniser.name} ({engine.recogniser.setup})")

@@ -38,29 +38,31 @@ Terms = Annotated[
         help="Technical terms, one to a line; or the paper or slides, as PDF, text or Markdown.",
     ),
 ]
-Verbatim = Annotated[bool, Option("--verbatim", help="Lean towards keeping fillers and repeats.")]
+Verbatim = Annotated[bool, Option(help="Lean towards keeping fillers and repeats.")]
+MODELS = (
+    "A Whisper size, another name that `models list` shows, a hub name, a folder, or MODEL@URL. "
+    "Give it again as in zh=sensevoice for a language that is to have its own."
+)
 Model = Annotated[
-    str,
-    Option(
-        "--model",
-        "-m",
-        metavar="MODEL",
-        help="A Whisper size, a hub name or a folder. auto is large-v3-turbo.",
-    ),
+    list[str] | None,
+    Option("--model", "-m", metavar="[LANG=]MODEL", help=f"{MODELS} auto is large-v3-turbo."),
 ]
 LiveModel = Annotated[
-    str,
+    list[str] | None,
     Option(
         "--model",
         "-m",
-        metavar="MODEL",
-        help="A Whisper size, a hub name or a folder. auto is the largest that keeps up.",
+        metavar="[LANG=]MODEL",
+        help=f"{MODELS} auto is the largest Whisper that keeps up.",
     ),
 ]
+Whisper = Annotated[
+    str, Option("--model", "-m", metavar="MODEL", help="A Whisper size, a hub name or a folder.")
+]
 RefineModel = Annotated[
-    str | None,
+    list[str] | None,
     Option(
-        metavar="MODEL",
+        metavar="[LANG=]MODEL",
         help="The model of the refined record. Without this it is -m, or large-v3-turbo for auto.",
     ),
 ]

@@ -6,9 +6,11 @@ from typer import Option
 
 from switchscribe.cli import options
 from switchscribe.cli.bundles import Running, Serving, bundled
+from switchscribe.cli.settings import settled
 from switchscribe.client.address import DEFAULT_PORT
 
 
+@settled
 @bundled
 def serve(
     *,
@@ -16,7 +18,7 @@ def serve(
     port: options.Port = DEFAULT_PORT,
     data: options.Data = None,
     languages: options.Languages = None,
-    model: options.LiveModel = "auto",
+    model: options.LiveModel = None,
     refine_model: options.RefineModel = None,
     max_meetings: Annotated[
         int | None,

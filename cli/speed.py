@@ -17,7 +17,7 @@ def speed(
         ),
     ],
     languages: options.Languages = None,
-    model: options.Model = "auto",
+    model: options.Whisper = "auto",
     device: options.Device = "auto",
     rounds: Annotated[int, Option(min=1, help="How often each side runs.")] = 3,
     as_json: Annotated[bool, Option("--json", help="Print every run as JSON.")] = False,

@@ -7,8 +7,10 @@ from typer import Argument, Exit, Option
 
 from switchscribe.cli import options
 from switchscribe.cli.bundles import Running, bundled
+from switchscribe.cli.settings import settled
 
 
+@settled
 @bundled
 def transcribe(
     files: Annotated[
@@ -20,7 +22,7 @@ def transcribe(
         ),
     ],
     languages: options.Languages = None,
-    model: options.Model = "auto",
+    model: options.Model = None,
     formats: options.Formats = None,
     output: options.Output = None,
     overwrite: Annotated[
@@ -88,7 +90,7 @@ def transcribe(
     )
     batch = Batch(jobs, settings)
     if batch.has_work:
-        engine = Engine(model, **vars(running))
+        engine = Engine(model, allowed.codes, **vars(running))
         settings.prepare(engine)
         if output:
             prepare_folder(output)

@@ -8,7 +8,8 @@ from switchscribe.core.errors import UsageError
 def require(*modules: str, extra: str) -> None:
     for module in modules:
         if find_spec(module) is None:
-            raise UsageError(
-                f"this needs {module}, which is not installed; "
-                f'in switchscribe\'s folder, run: pip install ".[{extra}]"'
-            )
+            raise UsageError(f"this needs {module}, which is not installed; {installing(extra)}")
+
+
+def installing(extra: str) -> str:
+    return f'in switchscribe\'s folder, run: pip install ".[{extra}]"'

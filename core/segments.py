@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from statistics import geometric_mean
 from typing import Self, TypeVar
 
@@ -12,6 +12,8 @@ from switchscribe.core.audio import to_seconds
 from switchscribe.core.languages import UNSPACED
 
 UNCLEAR = "[unclear]"  # the text of speech that could not be recognised
+MISSING = "[not recognised]"  # and of speech that a server failed on
+NO_WORDS = UNCLEAR, MISSING
 UNTRANSLATED = "[not translated]"
 PAUSED, ERASED = "paused", "erased"  # the reasons of the gaps that people make
 SPACED = re.compile("[\0-\u052f\u1e00-\u1eff]*")  # Latin, Greek and Cyrillic
@@ -77,6 +79,7 @@ class Word(Span):
     language: str
     probability: float
     spaced: bool = True  # whether a space stands between this word and the one before
+    estimated: bool = False  # its time follows only from its place in the text
 
 
 @dataclass(frozen=True)
@@ -139,6 +142,20 @@ def meeting_each(spans: Sequence[Span], others: Sequence[Spanned]) -> list[list[
         ]
         for span in spans
     ]
+
+
+def spread(words: Sequence[Word], stretches: Sequence[Span]) -> list[Word]:
+    """Times for words that have none: by their lengths, through these stretches."""
+    reaches = list(accumulate((own.length for own in stretches), initial=0))
+    sizes = list(accumulate((len(word.text) + 2 for word in words), initial=0))
+    edges = [reaches[-1] * size // max(sizes[-1], 1) for size in sizes]
+    placed = []
+    for word, (start, end) in zip(words, pairwise(edges), strict=True):
+        index = min(bisect_right(reaches, (start + end) // 2), len(stretches)) - 1
+        shift = stretches[index].start_sample - reaches[index]
+        start, end = max(start, reaches[index]) + shift, min(end, reaches[index + 1]) + shift
+        placed.append(replace(word, start_sample=start, end_sample=end, estimated=True))
+    return placed
 
 
 def certainty(words: Sequence[Word]) -> float:

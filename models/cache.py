@@ -1,11 +1,13 @@
-"""Where weights that are derived from a checkpoint are kept."""
+"""A model's small files, and where weights that are derived from it are kept."""
 
 import hashlib
+import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from platformdirs import user_cache_path
 
@@ -26,3 +28,8 @@ def building(path: Path) -> Iterator[Path]:
         yield draft
         if not path.is_dir():  # another process may have been quicker
             draft.replace(path)
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """An absent file reads as empty."""
+    return json.loads(path.read_bytes()) if path.exists() else {}

@@ -1,7 +1,7 @@
 """The loaded models, shared by every stream. Stages await the engine; none runs a network."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
@@ -9,9 +9,20 @@ from typing import TYPE_CHECKING, Literal, Self, get_args
 
 from switchscribe.core.errors import UsageError
 from switchscribe.core.segments import Word
+from switchscribe.models.backends import checked_kind
+from switchscribe.models.catalogue import (
+    AUTO,
+    DEFAULT_LANGUAGE_MODEL,
+    Kind,
+    Models,
+    Routing,
+    model_name,
+)
 from switchscribe.models.chat import Chat
-from switchscribe.models.hub import DEFAULT_LANGUAGE_MODEL, model_folder, model_name
+from switchscribe.models.hub import model_folder
 from switchscribe.models.recogniser import (
+    Can,
+    Elsewhere,
     Identified,
     LanguageModel,
     Recogniser,
@@ -19,9 +30,12 @@ from switchscribe.models.recogniser import (
     Slices,
     Translator,
 )
+from switchscribe.models.routed import Routed
+from switchscribe.models.scheduler import Priority
 from switchscribe.models.voice_engine import VoiceEngine
 
 if TYPE_CHECKING:
+    from switchscribe.models.whisper.kernels import Kernels
     from switchscribe.models.whisper.model import Whisper
 
 Backend = Literal["torch", "faster-whisper"]
@@ -32,7 +46,8 @@ Precision = Literal["auto", "int8", "bfloat16", "float16", "float32"]
 class Engine(VoiceEngine):
     def __init__(
         self,
-        model: str = "auto",
+        model: Models | None = AUTO,
+        languages: Sequence[str] = (),
         *,
         language_model: str = DEFAULT_LANGUAGE_MODEL,
         backend: str | None = None,
@@ -42,7 +57,7 @@ class Engine(VoiceEngine):
         translate_url: str | None = None,
         translate_model: str | None = None,
     ) -> None:
-        """Load the recogniser. The language model is loaded when it is first asked for."""
+        """Load the recognisers that these languages need, or all. The language model waits."""
         for value, kind in (
             (backend or "torch", Backend),
             (device, Device),
@@ -53,18 +68,25 @@ class Engine(VoiceEngine):
         if translate_model and not translate_url:
             raise UsageError("--translate-model is a model of a server; add its --translate-url")
         self.chat = Chat(translate_url, translate_model) if translate_url else None
-        name, self._language_model_name = model_name(str(model)), model_name(str(language_model))
+        routing, self._language_model_name = Routing.parse(model), model_name(str(language_model))
         super().__init__(speaker_model)
         self._backend, self._device, self._precision = backend, device, precision
         self._whispers: dict[str, Whisper] = {}
-        self.recogniser = self._recogniser(name)
+        self._others: dict[Hashable, Recogniser] = {}
+        self.recogniser = self._routed(routing, languages)
 
-    def using(self, model: str) -> Self:
-        """The same queue and language model, with another recogniser."""
+    def using(self, model: Models | None, languages: Sequence[str] = ()) -> Self:
+        """The same queue and language model, with other recognisers."""
         view = copy(self)
-        if (name := model_name(model)) != self.recogniser.name:
-            view.recogniser = self._recogniser(name)
+        view.recogniser = self._routed(Routing.parse(model), languages)
         return view
+
+    def recogniser_for(self, language: str) -> Recogniser:
+        own = self.recogniser
+        return own.by_language[language] if isinstance(own, Routed) else own
+
+    def can(self, language: str) -> Can:
+        return self.recogniser_for(language).can
 
     @property
     def device(self) -> str:
@@ -102,7 +124,25 @@ class Engine(VoiceEngine):
         return await self.run(model.recognise, requests, model.batch_size)
 
     def recognise(self, requests: Sequence[Request]) -> list[asyncio.Future[list[Word]]]:
-        work, size = self.recogniser.recognise, self.recogniser.batch_size
+        """Each by its language's recogniser. A remote one's may fail with an `EndpointError`."""
+        takers = [self.recogniser_for(request.language) for request in requests]
+        results = {
+            taker: iter(
+                self._submit(
+                    taker, [r for r, t in zip(requests, takers, strict=True) if t is taker]
+                )
+            )
+            for taker in dict.fromkeys(takers)
+        }
+        return [next(results[taker]) for taker in takers]
+
+    def _submit(
+        self, taker: Recogniser, requests: list[Request]
+    ) -> list[asyncio.Future[list[Word]]]:
+        if isinstance(taker, Elsewhere):
+            live = self._priority == Priority.LIVE
+            return [asyncio.wrap_future(taker.submit(request, live)) for request in requests]
+        work, size = taker.recognise, taker.batch_size
         return self._scheduler.submit(work, requests, size, self._priority, last_step=True)
 
     def translator(self, target: str) -> Chat | Translator:
@@ -128,19 +168,70 @@ class Engine(VoiceEngine):
             speech = replace(speech, language="zh")
         return (await self.run(model.translate, [speech], model.batch_size))[0]
 
-    def _recogniser(self, name: str) -> Recogniser:
-        folder, backend = model_folder(name), self._backend
-        if backend == "faster-whisper" or (backend is None and (folder / "model.bin").exists()):
-            from switchscribe.models.faster import FasterWhisper
+    def _routed(self, routing: Routing, languages: Sequence[str]) -> Recogniser | Routed:
+        routing = routing.within(languages)
+        rest = routing.rest and model_name(routing.rest)
+        kinds = {name: checked_kind(name) for name in routing.models}
+        loaded = {
+            name: self._recogniser(name, kinds[name], routed, languages if name == rest else routed)
+            for name, routed in routing.models.items()
+        }
+        for code, name in routing.routes.items():
+            if code not in (known := loaded[name].languages):
+                has = f"it has only {', '.join(known)}" if len(known) < 12 else "choose another"
+                raise UsageError(f"{name} does not know the language {code}; {has}")
+        if rest and not routing.routes:
+            return loaded[rest]
+        routes = {code: loaded[name] for code, name in routing.routes.items()}
+        return Routed(routing.name, routes, loaded[rest] if rest else None)
+
+    def _recogniser(
+        self, name: str, kind: Kind, routed: Sequence[str], wanted: Sequence[str]
+    ) -> Recogniser:
+        if kind == "whisper" and not self._needs_ctranslate2(name):
+            return self._whisper(name)
+        if (key := (name, tuple(routed), tuple(wanted) * (kind == "ctc"))) not in self._others:
+            self._others[key] = self._other(name, kind, routed, wanted)
+        return self._others[key]
+
+    def _other(
+        self, name: str, kind: Kind, routed: Sequence[str], wanted: Sequence[str]
+    ) -> Recogniser:
+        if kind == "remote":
+            from switchscribe.models.backends.remote import Remote
+
+            return Remote(name, routed)
+        folder = model_folder(name)
+        if kind == "whisper":
+            from switchscribe.models.backends.faster import FasterWhisper
 
             return FasterWhisper(name, folder, self._device, self._precision)
-        return self._whisper(name)
+        if kind == "sherpa":
+            from switchscribe.models.backends.sherpa import Sherpa
+
+            return Sherpa(name, folder, routed)
+        kernels = self._kernels()
+        if kind == "ctc":
+            from switchscribe.models.backends.ctc import Ctc
+
+            return self._scheduler.call(lambda: Ctc(name, folder, kernels, routed, wanted))
+        from switchscribe.models.backends.audio_llm import load_audio_llm
+
+        return self._scheduler.call(lambda: load_audio_llm(name, folder, kernels))
+
+    def _needs_ctranslate2(self, name: str) -> bool:
+        converted = self._backend is None and (model_folder(name) / "model.bin").exists()
+        return converted or self._backend == "faster-whisper"
+
+    def _kernels(self) -> "Kernels":
+        from switchscribe.models.whisper.loading import choose_kernels
+
+        return self._scheduler.call(lambda: choose_kernels(self._device, self._precision))
 
     def _whisper(self, name: str) -> "Whisper":
         if name not in self._whispers:
-            from switchscribe.models.whisper.loading import choose_kernels, load_whisper
+            from switchscribe.models.whisper.loading import load_whisper
 
-            kernels = self._scheduler.call(lambda: choose_kernels(self._device, self._precision))
-            folder = model_folder(name)
+            kernels, folder = self._kernels(), model_folder(name)
             self._whispers[name] = self._scheduler.call(lambda: load_whisper(name, folder, kernels))
         return self._whispers[name]

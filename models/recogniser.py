@@ -1,7 +1,9 @@
 """What the rest of the program asks of a network that hears speech."""
 
 from collections.abc import Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
+from enum import Flag, auto
 from typing import Protocol, runtime_checkable
 
 from switchscribe.core.audio import FRAME, SAMPLE_RATE, WINDOW, Floats, Samples
@@ -10,6 +12,20 @@ from switchscribe.core.segments import Word
 CELL = 5 * FRAME  # 0.1 s, the step at which languages are labelled
 SHORTEST_TOKEN = SAMPLE_RATE // 20
 SPARE_TOKENS = 8
+
+
+class Can(Flag):
+    """What a recogniser offers, besides text in its languages."""
+
+    TERMS = auto()
+    BEAM = auto()
+    TIMES = auto()  # a remote one may give them too, but does not promise it
+    PROBABILITIES = auto()  # without them, every word has 1
+    PARTIALS = auto()  # it is cheap and exact enough to hear speech again and again as that grows
+    WINDOWS = auto()  # as Whisper, it costs 30 s, and takes a prompt, `settled` and `among`
+
+
+WHISPER = Can.BEAM | Can.TIMES | Can.PROBABILITIES | Can.PARTIALS | Can.WINDOWS
 
 
 @dataclass(frozen=True)
@@ -37,13 +53,18 @@ class Request:
         limited = self.brief or self.plain
         return SPARE_TOKENS + len(self.samples) // SHORTEST_TOKEN if limited else None
 
+    @property
+    def most_reply_tokens(self) -> int:
+        """For a chat model, which may open with a few words of its own."""
+        return 3 * SPARE_TOKENS + len(self.samples) // SHORTEST_TOKEN
+
 
 class Recogniser(Protocol):
     name: str
     setup: str  # for people: backend, device and precision
     languages: Sequence[str]
     batch_size: int
-    takes_terms: bool
+    can: Can
 
     def recognise(self, requests: Sequence[Request]) -> list[list[Word]]:
         """The words of each request, timed from its start, whatever else is in the batch.
@@ -51,6 +72,13 @@ class Recogniser(Protocol):
         A recogniser that loses its way returns the words up to there.
         """
         ...
+
+
+@runtime_checkable
+class Elsewhere(Protocol):
+    """A recogniser that only waits, and so need not queue with those that compute."""
+
+    def submit(self, request: Request, live: bool) -> Future[list[Word]]: ...
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,8 @@ from switchscribe.devices.opening import open_audio
 from switchscribe.devices.profiles import profile_of
 from switchscribe.files import transcribe_file
 from switchscribe.gatherings import gathering_of
+from switchscribe.models.catalogue import DEFAULT_LANGUAGE_MODEL, SIZES, Models, Routing
 from switchscribe.models.engine import Backend, Device, Engine, Precision
-from switchscribe.models.hub import DEFAULT_LANGUAGE_MODEL
 from switchscribe.segmenters.lookup import Choice
 from switchscribe.settings import Settings, together_of
 from switchscribe.speakers.labelling import Labelling
@@ -34,7 +34,7 @@ def transcribe(
     audio: Source | Sequence[str | os.PathLike[str]],
     languages: str | Iterable[str] | None = None,
     *,
-    model: str | os.PathLike[str] = "auto",
+    model: Models = "auto",
     language_model: str | os.PathLike[str] = DEFAULT_LANGUAGE_MODEL,
     backend: Backend | None = None,
     device: Device = "auto",
@@ -75,8 +75,10 @@ def transcribe(
     )
 
     def loaded() -> Engine:
+        routing = Routing.parse(model).within(allowed.codes)
         engine = _recent_engine(
-            os.fspath(model),
+            routing.name,
+            () if routing.name in SIZES else allowed.codes,  # one Whisper serves any languages
             language_model=os.fspath(language_model),
             backend=backend,
             device=device,

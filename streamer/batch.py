@@ -103,7 +103,10 @@ class Batch:
             name = "stdin" if job.source == STANDARD_INPUT else job.source
             notes = self._deliver(job, transcript)
             damage = transcript.damage and f"{name} is {transcript.damage}"
-            self.outcomes.append(Outcome(job, damage, [*transcript.doubts, *notes]))
+            missing = (
+                transcript.missing and f"in {name}, {transcript.missing}; --overwrite tries again"
+            )
+            self.outcomes.append(Outcome(job, damage or missing, [*transcript.doubts, *notes]))
         except SwitchscribeError as error:
             self.outcomes.append(Outcome(job, str(error)))
         except Exception as error:  # not even a fault of ours may stop the other files

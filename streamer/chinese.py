@@ -10,7 +10,7 @@ import opencc
 from switchscribe.core.audio import to_samples
 from switchscribe.core.languages import ChineseScript
 from switchscribe.core.scripts import LATIN, script_in
-from switchscribe.core.segments import UNCLEAR, Word, space_between
+from switchscribe.core.segments import NO_WORDS, Word, space_between
 
 CONVERSIONS = {"traditional": "s2t", "taiwan": "s2tw"}
 FULL_WIDTH = str.maketrans(",.?!:;", "，。？！：；")
@@ -43,7 +43,7 @@ def _marked(word: Word, following: Word | None) -> str:
     text = re.sub(
         r"(?<![.])[,.?!:;](?=[\"”’」）]*$)", lambda m: m[0].translate(FULL_WIDTH), word.text
     )
-    if text == UNCLEAR or text.rstrip('"”’」）').endswith((*MARKS, ".")):
+    if text in NO_WORDS or text.rstrip('"”’」）').endswith((*MARKS, ".")):
         return text
     pause = following.start_sample - word.end_sample if following else STOP_PAUSE
     parted = following and following.spaced and _is_han(text[-1] + following.text[0])
@@ -51,7 +51,7 @@ def _marked(word: Word, following: Word | None) -> str:
 
 
 def _is_english(word: Word) -> bool:
-    return word.text != UNCLEAR and script_in(word.text) == LATIN
+    return word.text not in NO_WORDS and script_in(word.text) == LATIN
 
 
 def _is_han(text: str) -> bool:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Self
 
 from switchscribe.core.errors import UsageError
-from switchscribe.models.recogniser import Recogniser
+from switchscribe.models.engine import Engine
+from switchscribe.models.recogniser import Can
 
 WIDEST_BEAM = 16
 
@@ -29,12 +30,16 @@ class Decoding:
             raise UsageError("plain decoding takes neither --terms nor --verbatim; use full")
         return cls(plain, beam, tuple(terms), verbatim)
 
-    def check(self, recogniser: Recogniser) -> None:
-        if self.terms and not recogniser.takes_terms:
-            raise UsageError(
-                f"{recogniser.name} ({recogniser.setup}) cannot take terms; "
-                "use a Whisper with --backend torch"
-            )
+    def check(self, engine: Engine, languages: Sequence[str] = ()) -> None:
+        """For these languages, or all that the engine has."""
+        for own in dict.fromkeys(
+            map(engine.recogniser_for, languages or engine.recogniser.languages)
+        ):
+            if self.terms and Can.TERMS not in own.can:
+                cure = "only a Whisper with --backend torch can"
+                raise UsageError(f"{own.name} ({own.setup}) cannot take terms; {cure}")
+            if self.beam > 1 and Can.BEAM not in own.can:
+                raise UsageError(f"{own.name} has no beam search; leave out --beam")
 
     def __str__(self) -> str:
         name = "plain" if self.plain else "verbatim" if self.verbatim else "full"

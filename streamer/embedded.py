@@ -13,7 +13,7 @@ import numpy as np
 
 from switchscribe.core.languages import UNSPACED
 from switchscribe.core.scripts import script_in, scripts_of
-from switchscribe.core.segments import UNCLEAR, Word, space_between
+from switchscribe.core.segments import NO_WORDS, Word, space_between
 from switchscribe.frequencies import frequencies
 from switchscribe.segmenters.viterbi import viterbi
 
@@ -43,7 +43,7 @@ def with_word_languages(words: Sequence[Word], host: str, others: Sequence[str])
 def _scores(text: str, languages: Sequence[str]) -> list[float]:
     script, host = script_in(text), languages[0]
     possible = [code for code in languages if script in scripts_of(code)]
-    if text == UNCLEAR or (script and not possible):
+    if text in NO_WORDS or (script and not possible):
         possible = [host]
     if not possible:  # a number, which goes with the words on both sides or else with the host
         return [0.0] + [-0.01] * (len(languages) - 1)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from switchscribe.core.audio import FRAME, runs, to_frames, to_samples
-from switchscribe.core.segments import Span, Word, certainty
+from switchscribe.core.segments import Span, Word, certainty, spread
 from switchscribe.core.tape import Tape
 from switchscribe.models.vad import SPEECH_OFF, SPEECH_ON
 
@@ -34,16 +34,30 @@ def credit(words: Sequence[Word]) -> float:
     return certainty([*words[:1], *words[:1], *words])
 
 
-def believed(segment: Span, words: Sequence[Word], tape: Tape) -> list[Word]:
-    """Where the voice detector is in doubt too, unsure words are taken to be invented."""
-    kept = supported(words, tape)
-    return kept if clear_frames(segment, tape) >= LEAST_CLEAR or credit(kept) >= SURE else []
+def believed(segment: Span, words: Sequence[Word], tape: Tape, rated: bool = True) -> list[Word]:
+    """Where the voice detector is in doubt too, words are taken to be invented unless they are
+    `rated` with probabilities, and sure."""
+    kept = supported(placed(segment, words, tape), tape)
+    clear = clear_frames(segment, tape) >= LEAST_CLEAR
+    return kept if clear or (rated and credit(kept) >= SURE) else []
+
+
+def placed(segment: Span, words: Sequence[Word], tape: Tape) -> list[Word]:
+    """Words that came without times are spread over the speech, and not its pauses."""
+    if not all(word.estimated for word in words):
+        return list(words)
+    start, end = segment.start_sample, segment.end_sample
+    spoken = runs(tape.speech(start, end) > SPEECH_OFF)
+    stretches = [Span(start + a * FRAME, min(start + b * FRAME, end)) for a, b in spoken]
+    return spread(words, [own for own in stretches if own.length > 0] or [segment])
 
 
 def supported(words: Sequence[Word], tape: Tape) -> list[Word]:
     """Without the words over non-speech, and those that the audio has no time for."""
     keep = np.ones(len(words), bool)
-    for first, last in runs(np.array([word.length <= SQUEEZED for word in words], bool)):
+    for first, last in runs(
+        np.array([word.length <= SQUEEZED and not word.estimated for word in words], bool)
+    ):
         keep[first:last] = last - first < SQUEEZED_RUN
     return [
         _trimmed(word, tape)
@@ -68,6 +82,8 @@ def _trimmed(word: Word, tape: Tape) -> Word:
 
 def missed_speech(segment: Span, words: Sequence[Word], tape: Tape) -> list[Span]:
     """The stretches of a segment, from one word to the next, that hold speech and no words."""
+    if words and all(word.estimated for word in words):
+        return []
     starts = [segment.start_sample, *(word.end_sample for word in words)]
     ends = [*(word.start_sample for word in words), segment.end_sample]
     least = LEAST_MISSED if words else LEAST_CLEAR

@@ -8,6 +8,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
+from itertools import takewhile
 
 from switchscribe import guards
 from switchscribe.context import LONGEST, Context
@@ -17,6 +18,7 @@ from switchscribe.core.segments import Segment, Span, Word, certainty, plain
 from switchscribe.core.tape import Tape
 from switchscribe.decoding import FULL, Decoding
 from switchscribe.models.engine import Engine
+from switchscribe.models.recogniser import Can
 from switchscribe.packing import Window
 from switchscribe.recognition import Recognition
 from switchscribe.segmenters.pauses import cut_harm
@@ -29,6 +31,7 @@ LAST_WAIT = to_samples(1.0)  # if they gave none after it, so that it may be onl
 LONGEST_WAIT = to_samples(1.6)  # or whatever they gave.
 SURE = 0.8
 STUCK = to_samples(3)  # speech that has got no word for this long is tried by itself
+LONGEST_UNHEARD = to_samples(12)
 LEAD = to_samples(0.25)  # heard before a cut, which in talk without a pause tends to come late
 SOUND_CONTEXT = 0.4  # less certain words than this would mislead the next turn
 
@@ -49,6 +52,8 @@ class LiveRecognition:
         """The words that have become final, and those that may still change."""
         closed, growing = self._remaining(cuts.segments), self._remaining(cuts.open)
         pieces = await self._recognition.with_languages(closed + growing, brief=True)
+        closed, growing = self._due(pieces[: len(closed)], pieces[len(closed) :], cuts)
+        pieces = closed + growing
         decodes = await asyncio.gather(*map(self._decode, pieces))
         self._decoded = dict(zip(pieces, decodes, strict=True))
         # With one language, where the cut will fall makes no difference to the words.
@@ -69,6 +74,26 @@ class LiveRecognition:
         self.settled_sample = max(self.settled_sample, waiting)
         return finals, partials
 
+    def _due(
+        self, closed: list[Segment], growing: list[Segment], cuts: Cuts
+    ) -> tuple[list[Segment], list[Segment]]:
+        """A recogniser without partials hears a piece once: at its end, or when it has got long."""
+        heard = list(takewhile(lambda own: Can.PARTIALS in self._can(own), growing))
+        if heard or not growing or cuts.settled_sample - growing[0].start_sample < LONGEST_UNHEARD:
+            return closed, heard
+        end = self._quietest(min(cuts.settled_sample, growing[0].end_sample), LONGEST_UNHEARD // 3)
+        return [*closed, replace(growing[0], end_sample=end)] if end > growing[
+            0
+        ].start_sample else closed, []
+
+    def _can(self, piece: Segment) -> Can:
+        return self._engine.can(str(piece.language))
+
+    def _quietest(self, end: int, length: int) -> int:
+        earliest = (end - length) // FRAME * FRAME
+        harm = cut_harm(self._tape.block(earliest, end // FRAME * FRAME))
+        return earliest + int(harm.argmin()) * FRAME
+
     def _remaining(self, segments: Sequence[Segment]) -> list[Segment]:
         rests = (
             replace(s, start_sample=max(s.start_sample, self.settled_sample)) for s in segments
@@ -79,9 +104,12 @@ class LiveRecognition:
         """The context in its language, and then the piece."""
         context = self._contexts.get(piece.language, Context())
         apart = piece.start_sample > context.end_sample
-        if (
-            apart and certainty(context.words) < SOUND_CONTEXT
-        ) or piece.length > WINDOW - 2 * LONGEST:
+        can = self._can(piece)
+        misleading = apart and (Can.WINDOWS not in can or certainty(context.words) < SOUND_CONTEXT)
+        if Can.PARTIALS not in can:
+            start = max(piece.start_sample, piece.end_sample - WINDOW)
+            return Context().then(Block(start, self._tape.samples(start, piece.end_sample)), words)
+        if misleading or piece.length > WINDOW - 2 * LONGEST:
             context = Context()
         earliest = max(context.end_sample, piece.end_sample - WINDOW)
         start = max(piece.start_sample - LEAD * (apart or not context.blocks), earliest)
@@ -105,12 +133,17 @@ class LiveRecognition:
             draft=[w for w in self._draft if w.language == language and w.overlap(piece) > 0],
             goes_on=guards.clear_frames(piece, self._tape) >= least,
         )
-        start = piece.start_sample
+        ((_, found),) = [own async for own in self._recognition.results([request])]
+        # Only Whisper can be given the final words. The others write them again.
+        again = heard.words and Can.WINDOWS not in self._can(piece)
+        start, final_end = piece.start_sample, heard.words[-1].end_sample if again else 0
         words = [
             replace(w, start_sample=max(w.start_sample, start), end_sample=max(w.end_sample, start))
-            for _, w in window.unpack(await self._engine.recognise([request])[0])
+            for _, w in window.unpack(found)
+            if w.middle >= final_end
         ]
-        return guards.believed(newest, words, self._tape)
+        newest = replace(piece, start_sample=newest.start_sample, end_sample=newest.end_sample)
+        return self._recognition.believed(newest, words)
 
     def _ripe(self, piece: Segment, words: Sequence[Word], firm_sample: int) -> tuple[int, int]:
         """Up to where a growing piece can be made final, and how many words that takes."""
@@ -130,9 +163,7 @@ class LiveRecognition:
         empty_to = min([firm_sample, now - SURE_WAIT, *(w.start_sample for w in words[:1])])
         if empty_to - piece.start_sample < STUCK:
             return piece.start_sample, 0
-        earliest = (empty_to - STUCK // 2) // FRAME * FRAME
-        harm = cut_harm(self._tape.block(earliest, empty_to // FRAME * FRAME))
-        return earliest + int(harm.argmin()) * FRAME, 0
+        return self._quietest(empty_to, STUCK // 2), 0
 
     async def _settle(self, piece: Segment, words: list[Word], count: int) -> list[Segment]:
         """Makes the first `count` words final, with any that were missed between them."""

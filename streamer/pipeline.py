@@ -31,7 +31,7 @@ def check_languages(languages: Languages, engine: Engine) -> None:
     if lacking := [code for code in languages.codes if code not in recogniser.languages]:
         raise UsageError(
             f"{recogniser.name} does not know the language {', '.join(lacking)}; "
-            "choose a model that does, such as large-v3-turbo"
+            f"give it a model that does, as in -m {lacking[0]}=large-v3-turbo"
         )
 
 

@@ -7,15 +7,17 @@ from functools import cached_property
 from switchscribe import guards
 from switchscribe.chinese import in_script, polish_chinese
 from switchscribe.core.audio import Samples, to_frames, to_samples
+from switchscribe.core.errors import say_once
 from switchscribe.core.languages import CHINESE, Languages
 from switchscribe.core.scripts import LATIN, scripts_of
-from switchscribe.core.segments import UNCLEAR, Segment, Word
+from switchscribe.core.segments import MISSING, UNCLEAR, Segment, Word
 from switchscribe.core.tape import Tape
 from switchscribe.decoding import FULL, Decoding
 from switchscribe.embedded import with_spacing, with_word_languages
+from switchscribe.models.endpoint import EndpointError
 from switchscribe.models.engine import Engine
 from switchscribe.models.prompts import prompt_for
-from switchscribe.models.recogniser import Request, Slices
+from switchscribe.models.recogniser import Can, Request, Slices
 from switchscribe.packing import pack
 from switchscribe.spellings import Spellings
 
@@ -90,21 +92,34 @@ class Recognition:
         brief: bool = False,
     ) -> AsyncIterator[float]:
         """Fills `words`, a list for each segment."""
-        windows = pack(segments, alone)
+        can = {own: self._engine.can(str(own.language)) for own in segments}
+        windows = pack(segments, {s for s in can if s in alone or Can.WINDOWS not in can[s]})
         requests = [self.request(w.samples(self._tape.samples), w.language) for w in windows]
         if brief:  # for speech that it cannot make out, it would write the prompt
             requests = [replace(request, prompt="", brief=True) for request in requests]
-        async for number, heard in self._results(requests):
+        async for number, heard in self.results(requests):
             for index, word in windows[number].unpack(heard):
                 words[index].append(word)
             yield (number + 1) / len(windows)
-        words[:] = [guards.believed(s, w, self._tape) for s, w in zip(segments, words, strict=True)]
+        words[:] = map(self.believed, segments, words)
 
-    async def _results(self, requests: Sequence[Request]) -> AsyncIterator[tuple[int, list[Word]]]:
+    def believed(self, segment: Segment, words: Sequence[Word]) -> list[Word]:
+        if [word.text for word in words] == [MISSING]:
+            return list(words)
+        rated = Can.PROBABILITIES in self._engine.can(str(segment.language))
+        return guards.believed(segment, words, self._tape, rated)
+
+    async def results(self, requests: Sequence[Request]) -> AsyncIterator[tuple[int, list[Word]]]:
+        """In order. Where a server fails, one mark stands for all the words."""
         results = self._engine.recognise(requests)
         try:
-            for index, result in enumerate(results):
-                yield index, await result
+            for index, (request, result) in enumerate(zip(requests, results, strict=True)):
+                try:
+                    words = await result
+                except EndpointError as error:
+                    say_once(str(error))
+                    words = [Word(0, len(request.samples), MISSING, request.language, 0.0)]
+                yield index, words
         finally:
             for result in results:
                 result.cancel()
@@ -125,7 +140,8 @@ class Recognition:
         async for _ in self._decode(spans, found, alone, brief=True):
             pass
         for (index, span), second in zip(missed, found, strict=True):
-            kept = second if guards.credit(second) >= guards.PLAUSIBLE else []
+            plausible = guards.credit(second) >= guards.PLAUSIBLE
+            kept = [word for word in second if plausible or word.text == MISSING]
             unclear = [
                 Word(left.start_sample, left.end_sample, UNCLEAR, str(span.language), 0.0)
                 for left in guards.missed_speech(span, kept, self._tape)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from switchscribe.core.audio import to_samples
-from switchscribe.core.segments import CLAUSE_ENDS, SENTENCE_ENDS, UNCLEAR, Segment, Word
+from switchscribe.core.segments import CLAUSE_ENDS, NO_WORDS, SENTENCE_ENDS, Segment, Word
 
 PAUSE = to_samples(1.0)
 LONG, LONGEST = to_samples(10), to_samples(20)  # past these, it ends at a comma, and anywhere
@@ -22,7 +22,7 @@ class Sentences:
         for word in final.words:
             if self.open and not _joins(self.open, word, final):
                 yield from self.close()
-            if word.text == UNCLEAR:
+            if word.text in NO_WORDS:
                 continue
             begun = self.open or replace(final, start_sample=word.start_sample, words=())
             self.open = replace(
@@ -44,7 +44,7 @@ class Sentences:
 
 
 def _joins(sentence: Segment, word: Word, final: Segment) -> bool:
-    if word.text == UNCLEAR or final.language != sentence.language:
+    if word.text in NO_WORDS or final.language != sentence.language:
         return False
     pause = -sentence.overlap(word)
     # Live, a turn's first words often have the last speaker's label.

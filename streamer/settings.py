@@ -53,7 +53,7 @@ class Settings:
     def prepare(self, engine: Engine) -> None:
         """Load and check all that will be needed, so that a fault shows before the work starts."""
         check_languages(self.languages, engine)
-        self.decoding.check(engine.recogniser)
+        self.decoding.check(engine, self.languages.codes)
         if not self.segments and len(self.languages.codes or engine.recogniser.languages) > 1:
             engine.identified_languages(self.languages.codes)
         segmenter_of(self._choice).prepare(engine)

@@ -7,6 +7,7 @@ from itertools import groupby
 
 from switchscribe.core.audio import clock
 from switchscribe.core.segments import (
+    MISSING,
     UNCLEAR,
     UNTRANSLATED,
     Gap,
@@ -18,6 +19,7 @@ from switchscribe.core.segments import (
     space_between,
 )
 
+MOST_NAMED = 5
 UNSURE = 0.6  # a lower mean word probability than this goes with very many errors
 
 
@@ -65,11 +67,20 @@ class Transcript:
         return replace(self, translations=())
 
     @property
+    def missing(self) -> str | None:
+        """Which stretches a remote recogniser failed on, if any."""
+        spans = [word for own in self.segments for word in own.words if word.text == MISSING]
+        named = ", ".join(f"{clock(own.start)} to {clock(own.end)}" for own in spans[:MOST_NAMED])
+        more = f" and {len(spans) - MOST_NAMED} more stretches" * (len(spans) > MOST_NAMED)
+        return f"the server failed on {named}{more}, marked {MISSING}" if spans else None
+
+    @property
     def doubts(self) -> list[str]:
         """Reasons why a person should look at this transcript."""
         words = [word for segment in self.segments for word in segment.words]
         several = self.audio_tracks > 1
         doubts = [f"only the main one of {self.audio_tracks} audio tracks was read"] * several
+        doubts += filter(None, [self.missing])
         if not words:
             return [*doubts, "no speech was found"]
         for language in dict.fromkeys(segment.suspected_language for segment in self.segments):

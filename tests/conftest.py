@@ -37,6 +37,7 @@ def own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SWITCHSCRIBE_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("SWITCHSCRIBE_DATA", str(tmp_path_factory.mktemp("data")))
+        patch.setenv("SWITCHSCRIBE_SETTINGS", os.devnull)
         yield
 
 

@@ -16,7 +16,17 @@ import psutil
 from switchscribe.models.cache import cache_path
 from switchscribe.segmenters.lookup import file_of
 
-RECOGNISING = "av", "ctranslate2", "faster-whisper", "numpy", "onnxruntime", "silero-vad", "torch"
+RECOGNISING = (
+    "av",
+    "ctranslate2",
+    "faster-whisper",
+    "numpy",
+    "onnxruntime",
+    "sherpa-onnx",
+    "silero-vad",
+    "torch",
+    "transformers",
+)
 SCORING = "meeteval", "opencc", "pyannote.metrics", "rapidfuzz", "rjieba", "unicode-rbnf"
 
 

@@ -15,15 +15,16 @@ from switchscribe.bench.ablation.cache import Cache, Stored, Work
 from switchscribe.bench.ablation.systems import System
 from switchscribe.bench.datasets.dataset import Recording
 from switchscribe.core.audio import Block
-from switchscribe.core.errors import say_once
+from switchscribe.core.errors import ModelError, UsageError, say_once
 from switchscribe.core.languages import Languages
 from switchscribe.core.segments import Segment
 from switchscribe.devices.opening import open_audio
 from switchscribe.files import read_blocks, transcribe_file
 from switchscribe.formats.native import read_json, read_turn, turn_fields, write_json
 from switchscribe.hearing import hear
+from switchscribe.models.catalogue import REMOTE, Routing, model_name
 from switchscribe.models.engine import Engine
-from switchscribe.models.hub import model_folder, model_name
+from switchscribe.models.hub import model_folder
 from switchscribe.segmenters.lookup import segmenter_of
 from switchscribe.segmenters.oracle import OracleSegmenter
 from switchscribe.segmenters.protocol import LONGEST_S
@@ -32,7 +33,15 @@ from switchscribe.speakers.labelling import Labelling
 from switchscribe.speakers.record import with_speakers
 from switchscribe.transcript import Transcript
 
-RECOGNITION = "", ".core", ".devices", ".devices.arrays", ".models", ".models.whisper"
+RECOGNITION = (
+    "",
+    ".core",
+    ".devices",
+    ".devices.arrays",
+    ".models",
+    ".models.backends",
+    ".models.whisper",
+)
 ALL_CODE = *RECOGNITION, ".segmenters", ".speakers"
 
 
@@ -57,18 +66,28 @@ class Runner:
         running: Mapping[str, Any],
         store: Cache,
     ) -> None:
-        self._systems, self._recordings, self._labelling = systems, recordings, labelling
+        self._recordings, self._labelling = recordings, labelling
         self._ready, self._running, self._cache = ready, running, store
-        self._engine = engine = Engine(systems[0].model, **running)
-        cutting = [own for own in systems if own.kind == "segmenter"]
-        for codes in {own.languages for own in recordings}:
+        spoken = sorted({code for own in recordings for code in own.languages})
+        # A system that is to find the languages itself may find any.
+        told = all(own.given for own in systems) and all(own.languages for own in recordings)
+        routing = Routing.parse(systems[0].model)
+        needed = spoken if told or not routing.rest else ()
+        self._engine = engine = Engine(systems[0].model, needed, **running)
+        self.lacking = [code for code in spoken if code not in engine.recogniser.languages]
+        self.refusals = {own: why for own in systems if (why := self._refusal(own, spoken))}
+        self._systems = [own for own in systems if own not in self.refusals]
+        cutting = [own for own in self._systems if own.kind == "segmenter"]
+        for codes in filter(None, {self._known(own.languages) for own in recordings}):
             Settings(Languages(codes), labelling=labelling).prepare(engine)
         for system in cutting:
             segmenter_of(system.source).prepare(engine)  # type: ignore[arg-type]
         speakers = labelling.start(engine)
         self.setup = engine.recogniser.setup
         machine = [provenance.hardware(), provenance.versions(provenance.RECOGNISING), self.setup]
-        self._model = [machine, provenance.weights_of(model_folder(engine.recogniser.name))]
+        local = (own for own in routing.within(needed).models if not REMOTE.fullmatch(own))
+        weights = [provenance.weights_of(model_folder(own)) for own in local]
+        self._model = [machine, weights, engine.recogniser.name]
         self._voices = [
             machine,
             provenance.code_of(*ALL_CODE),
@@ -78,6 +97,19 @@ class Runner:
         self._digest = cache(lambda path: provenance.digest_of([path]))
         self._plug_in = cache(provenance.plug_in_of)
         self._blocks: dict[Path, list[Block]] = {}
+
+    def _known(self, languages: Sequence[str]) -> tuple[str, ...]:
+        return tuple(code for code in languages if code not in self.lacking)
+
+    def _refusal(self, system: System, spoken: Sequence[str]) -> str | None:
+        """A model that lacks a language can still be given the others' own segments."""
+        if self.lacking and not (system.kind == "oracle" and system.given):
+            return f"{system.model} lacks {', '.join(self.lacking)}"
+        try:
+            system.decoding.check(self._engine, self._known(spoken))
+        except UsageError as error:
+            return str(error).partition(";")[0]
+        return None
 
     async def results(self) -> AsyncIterator[tuple[System, Recording, Result]]:
         for group in self._groups():
@@ -128,6 +160,7 @@ class Runner:
                 for own in held
             ]
         cuts = [[Segment(*fields) for fields in own["cuts"]] for own in cut]
+        cuts = [[s for s in own if s.language not in self.lacking] for own in cuts]
         decoded = await self._cache.results(list(map(partial(self._decoding, system), group, cuts)))
         results = []
         for recording, segments, *stages in zip(group, cuts, heard, cut, decoded, strict=True):
@@ -188,13 +221,17 @@ class Runner:
         return None if len(languages) == 1 else provenance.weights_of(model_folder(name))
 
     def _decoding(self, system: System, recording: Recording, cuts: Sequence[Segment]) -> Work:
-        languages = Languages(recording.languages * system.given)
+        languages = Languages(self._known(recording.languages) * system.given)
 
         async def decode() -> Stored:
-            system.decoding.check(self._engine.recogniser)
             with open_audio(recording.audio) as file:
                 parts = OracleSegmenter(cuts), languages, Labelling("off"), system.decoding
-                return {"transcript": write_json(await transcribe_file(file, self._engine, *parts))}
+                transcript = await transcribe_file(file, self._engine, *parts)
+            if transcript.missing:
+                raise ModelError(
+                    f"in {recording.audio}, {transcript.missing}; run it again to resume"
+                )
+            return {"transcript": write_json(transcript)}
 
         open_choice = (
             None

@@ -50,6 +50,7 @@ class Study:
         self._timelines = Timelines(dataset.recordings, page_hours)
         self._cut: dict[System, list[tuple[Recording, Sequence[Segment]]]] = defaultdict(list)
         self._setups: dict[str, str] = {}
+        self._refusals: list[str] = []
         references = {own.name: own.reference for own in dataset.recordings}
         if not any(own.text for own in references.values()):
             raise InputError(f"the references of {dataset.name} hold no words")
@@ -81,6 +82,10 @@ class Study:
         for model, systems in groupby(inside, lambda own: own.model):
             runner = Runner(list(systems), recordings, self._ready, labelling, running, cache)
             self._setups[model] = runner.setup
+            self._refusals += runner.refusals.values()
+            for system, findings in self._findings.items():
+                findings.lacking = runner.lacking if system.model == model else findings.lacking
+            advance(len(runner.refusals) * sum(own.duration for own in recordings))
             async for system, recording, result in runner.results():
                 self._add(system, recording, result)
                 advance(recording.duration)
@@ -111,8 +116,12 @@ class Study:
             "hardware": provenance.hardware(),
             "versions": provenance.versions(),
         }
+        lacks = [
+            f"{own.system.model} lacks {', '.join(own.lacking)}" for own in every if own.lacking
+        ]
         notes = [
             *self._dataset.notes,
+            *(f"A dash stands where {why}." for why in dict.fromkeys(self._refusals + lacks)),
             *["There is no oracle, since not all references have times."] * (not oracles),
         ]
         report = Report(self._dataset, every, self._metric, preset, notes, facts)
@@ -133,6 +142,9 @@ class Study:
     def _add(self, system: System, recording: Recording, result: Result) -> None:
         heard = recording.released[str(system.source)] if system.kind == "released" else recording
         reference = heard.reference if heard.reference.text else recording.reference
+        findings = self._findings[system]
+        known = tuple(own for own in reference.utterances if own.language not in findings.lacking)
+        reference = replace(reference, utterances=known)
         comparison = Comparison(reference, result.hypothesis, recording.languages)
         # Live labels are provisional, and a clip has only one speaker.
         hypotheses = self._outside.get(system, {"": result.hypothesis}).values()
@@ -140,7 +152,6 @@ class Study:
             [reference], hypotheses
         )
         score = measure(comparison, self._terms, result.cuts, labelled=labelled)
-        findings = self._findings[system]
         findings.add(
             recording,
             replace(score, cuts=None) if self._dataset.clips else score,

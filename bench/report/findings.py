@@ -1,7 +1,7 @@
 """Each system's counts, and their comparison with the oracle's."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -47,11 +47,13 @@ class Findings:
     seconds: float = 0
     latencies: Latencies | None = None
     oracle: "Findings | None" = None
+    lacking: Sequence[str] = ()  # languages; then only the counts that are free of them are kept
 
     def add(
         self, recording: Recording, score: Score, comparison: Comparison, metric: Metric
     ) -> None:
-        self.scores.append((recording, score))
+        self.scores += [] if self.lacking else [(recording, score)]
+        whole = not set(self.lacking) & set(recording.languages)
         for (index, language), counts in comparison.tally(metric).items():
             said = comparison.utterance(index)
             # Errors come in runs as long as a segment, so whole stretches are resampled.
@@ -60,6 +62,10 @@ class Findings:
                 said.start_sample // WINDOW if comparison.reference.timed else index,
             )
             for group in _groups(recording, said, language):
+                by_language = group[0].startswith(("language", "turn", "glasses"))
+                free = group[1] not in self.lacking if by_language else whole and group[0] == "pair"
+                if self.lacking and not free:
+                    continue
                 own = self.blocks[group]
                 own[block] = own[block] + counts if block in own else counts
 
@@ -78,7 +84,7 @@ class Findings:
     @property
     def speed(self) -> float | None:
         """Times real time."""
-        return ratio(sum(own.duration for own, _ in self.scores), self.seconds)
+        return ratio(sum(own.duration for own, _ in self.scores), self.seconds) or None
 
     def to_oracle(self, group: Group = ALL) -> Ratio | None:
         if not self.oracle or self.oracle is self:

@@ -43,7 +43,7 @@ class Report:
         return (
             f"{len(recordings)} recording{'s' * (len(recordings) > 1)}, "
             f"{clock(sum(own.duration for own in recordings))[:-2]} of audio, "
-            f"{self.findings[0].counts().tokens:,} tokens; {', '.join(models)}"
+            f"{max(own.counts().tokens for own in self.findings):,} tokens; {', '.join(models)}"
         )
 
     @property

@@ -94,7 +94,7 @@ def tables_of(every: Sequence[Findings], metric: str) -> Iterator[Table]:
         groups = sorted(
             {g for own in every for g in own.blocks if g[0] == kind and own.counts(g).tokens}
         )
-        if len(groups) > 1:
+        if len(groups) > 1 or (groups and any(own.lacking for own in every)):
             yield _breakdown(f"{name} by {kind}", every, groups)
 
 

@@ -17,6 +17,7 @@ from switchscribe.devices.opening import read_samples
 
 MOST_RECORDINGS = 200
 BIT_RATE = 16_000  # 10 MB of the page for an hour
+NOT_RUN: dict[str, list[object]] = {"cuts": [], "said": []}
 
 
 class Timelines:
@@ -73,7 +74,7 @@ class Timelines:
                     for u in own.reference.utterances
                     if u.length
                 ],
-                "lanes": [self._lanes[own.name][system] for system in systems],
+                "lanes": [self._lanes[own.name].get(system, NOT_RUN) for system in systems],
             }
             for own in self._recordings
         ]

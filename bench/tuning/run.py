@@ -23,7 +23,8 @@ from switchscribe.core.extras import require
 from switchscribe.core.languages import Languages
 from switchscribe.core.segments import join_words
 from switchscribe.disk import claimed, write_atomically, writing
-from switchscribe.models.hub import model_folder, model_name
+from switchscribe.models.catalogue import model_name
+from switchscribe.models.hub import model_folder
 from switchscribe.models.recogniser import Request
 
 REPORT, WORK, WISHES = "finetune.json", "training", "wishes.json"

@@ -20,6 +20,7 @@ from transformers import (
 from switchscribe.bench.tuning.batches import Batches
 from switchscribe.bench.tuning.examples import Example
 from switchscribe.bench.tuning.recipe import Recipe
+from switchscribe.models.backends.pretrained import quieten
 from switchscribe.models.whisper.checkpoint import Checkpoint
 
 SAVE_S = 300
@@ -61,8 +62,7 @@ def train(
 
     It goes on from the last state saved in `work`. `advance` is told of each share that is done.
     """
-    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    quieten()
     transformers.set_seed(recipe.seed)
     model: Any = WhisperForConditionalGeneration.from_pretrained(
         checkpoint.folder, dtype=torch.float32

@@ -1,16 +1,15 @@
 """Reads a Whisper checkpoint in the Hugging Face layout."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import torch
 from safetensors import safe_open
 from torch import Tensor
 
 from switchscribe.core.errors import ModelError
+from switchscribe.models.cache import read_json
 
 HEAD_SIZE = 64  # the same in every Whisper
 
@@ -66,11 +65,6 @@ class Checkpoint:
                     yield from ((name, stored.get_tensor(name)) for name in stored.keys())  # noqa: SIM118
             else:
                 yield from torch.load(file, "cpu", weights_only=True).items()
-
-
-def read_json(path: Path) -> dict[str, Any]:
-    """An absent file reads as empty."""
-    return json.loads(path.read_bytes()) if path.exists() else {}
 
 
 def _weight_files(folder: Path) -> tuple[Path, ...]:

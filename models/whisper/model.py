@@ -13,7 +13,7 @@ from torch import Tensor
 from switchscribe.core.audio import FRAME, WINDOW, Floats, levelled
 from switchscribe.core.segments import Word
 from switchscribe.models.allocator import release_freed_memory
-from switchscribe.models.recogniser import CELL, Identified, Request, Slices
+from switchscribe.models.recogniser import CELL, WHISPER, Can, Identified, Request, Slices
 from switchscribe.models.whisper.alignment import timed_words
 from switchscribe.models.whisper.beam import BeamSearch
 from switchscribe.models.whisper.branches import Branches, Trail
@@ -36,7 +36,7 @@ INVENTED = 0.25  # a translation whose tokens are less likely has little to do w
 
 
 class Whisper:
-    takes_terms = True
+    can = WHISPER | Can.TERMS
 
     def __init__(
         self,

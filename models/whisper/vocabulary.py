@@ -13,8 +13,8 @@ from switchscribe.core.errors import ModelError
 from switchscribe.core.languages import CODES, UNSPACED
 from switchscribe.core.scripts import script_in, scripts_of
 from switchscribe.core.segments import Word
+from switchscribe.models.cache import read_json
 from switchscribe.models.recogniser import Request
-from switchscribe.models.whisper.checkpoint import read_json
 
 ENGLISH_ONLY_END = 50256  # the `.en` models have one text token fewer
 LONGEST_PROMPT = 64

@@ -13,9 +13,15 @@ from pathlib import Path
 from typing import Any
 
 from switchscribe.core.audio import to_samples
-from switchscribe.core.errors import InputError, NotFoundError, SwitchscribeError, UsageError
+from switchscribe.core.errors import (
+    BusyError,
+    InputError,
+    NotFoundError,
+    SwitchscribeError,
+    UsageError,
+)
 from switchscribe.core.languages import Languages
-from switchscribe.core.segments import Span
+from switchscribe.core.segments import MISSING, Span
 from switchscribe.editing import actions
 from switchscribe.editing.draft import Draft
 from switchscribe.editing.playback import Playback
@@ -155,6 +161,8 @@ class Desk:
             words, translations = await decode_again(
                 turn, asked, sheet.rest, playback, engine, draft.record.decoding
             )
+            if any(word.text == MISSING for word in words):
+                raise BusyError("the recogniser's server has failed, so the turn stays as it is")
             if not words:
                 raise InputError(f"no words were heard there in {code}, so the turn stays as it is")
             steps += [translations_step(turn.whole, translations)] * bool(sheet.rest.translations)

@@ -75,7 +75,14 @@ def read_translation(fields: dict[str, Any]) -> Translation:
 
 def read_word(fields: dict[str, Any], spaced: bool) -> Word:
     language, probability = str(fields["language"]), float(fields["probability"])
-    return Word(*_span(fields), fields["text"], language, probability, spaced)
+    return Word(
+        *_span(fields),
+        fields["text"],
+        language,
+        probability,
+        spaced,
+        fields.get("estimated") is True,
+    )
 
 
 def read_gap(fields: dict[str, Any]) -> Gap:
@@ -152,6 +159,7 @@ def word_fields(word: Word) -> dict[str, Any]:
         "text": word.text,
         "language": word.language,
         "probability": round(word.probability, 3),
+        **({"estimated": True} if word.estimated else {}),
     }
 
 

@@ -105,7 +105,7 @@ class Host:
     def terms(self, given: Sequence[str]) -> list[str]:
         decoding = Decoding.asked(terms=checked(given))
         for engine in (self.engine, self.refiner):
-            decoding.check(engine.recogniser)
+            decoding.check(engine)
         return list(decoding.terms)
 
     async def configure(

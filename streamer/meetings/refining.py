@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import replace
 
 from switchscribe.core.audio import Block, to_seconds
-from switchscribe.core.errors import BusyError, InputError
+from switchscribe.core.errors import BusyError, InputError, ModelError
 from switchscribe.core.segments import UNTRANSLATED, Translation
 from switchscribe.devices.file import AudioFile
 from switchscribe.devices.profiles import profile_for
@@ -51,10 +51,22 @@ async def refine(
             raise BusyError(f"{folder.id} has not ended, so it cannot be refined yet")
         if again or not folder.refined.exists():
             transcript = await _transcribe(folder, engine, advance)
+            if transcript.missing:
+                await in_thread(_keep_what_is_missing, folder, transcript.missing)
             text = await in_thread(write_json, transcript)
             await in_thread(write_atomically, folder.refined, text, PRIVATE_FILE)
             await in_thread(lambda: folder.update(failure=None, duration=transcript.duration))
         tidy(folder)
+
+
+def _keep_what_is_missing(folder: Folder, missing: str) -> None:
+    """The audio stays, for another try. So does a live record, which may have those words."""
+    with writing(folder.path):
+        for path in folder.path.glob("refining-*.jsonl"):
+            path.unlink()
+    if folder.details.upload is None or folder.refined.exists():
+        raise ModelError(f"{folder.id} is left as it was, since {missing}; refine it again")
+    folder.update(keep_audio=True)
 
 
 def tidy(folder: Folder) -> None:

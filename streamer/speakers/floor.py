@@ -9,7 +9,7 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from switchscribe.core.audio import SAMPLE_RATE, Floats, to_samples
-from switchscribe.core.segments import SENTENCE_ENDS, UNCLEAR, Segment, Span, SpeakerTurn, Word
+from switchscribe.core.segments import NO_WORDS, SENTENCE_ENDS, Segment, Span, SpeakerTurn, Word
 from switchscribe.core.speakers import label_of
 from switchscribe.segmenters.viterbi import viterbi
 
@@ -65,7 +65,7 @@ class Floor:
         """Speech that could not be made out is one word, however many people it came from."""
         for word in words:
             edges = [word.start_sample, word.end_sample]
-            if word.text == UNCLEAR and word.length > 2 * BREATH:
+            if word.text in NO_WORDS and word.length > 2 * BREATH:
                 steps = range(word.start_sample, word.end_sample - BREAK, BREAK)
                 slices = [replace(word, start_sample=at, end_sample=at + BREAK) for at in steps]
                 pairs = zip(steps[1:], pairwise(self.speakers(slices)), strict=True)
@@ -108,7 +108,7 @@ def parted(segment: Segment, speakers: Sequence[str | None]) -> Iterator[Segment
 
 def _price(word: Word, following: Word) -> float:
     at_break = word.text.endswith(SENTENCE_ENDS) or -word.overlap(following) >= BREAK
-    return AT_BREAK if at_break or UNCLEAR in (word.text, following.text) else IN_FLOW
+    return AT_BREAK if at_break or {word.text, following.text} & {*NO_WORDS} else IN_FLOW
 
 
 def _edges(spans: Sequence[Span]) -> np.typing.NDArray[np.int64]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 
-from switchscribe.core.segments import UNCLEAR, Segment, SpeakerTurn
+from switchscribe.core.segments import NO_WORDS, Segment, SpeakerTurn
 from switchscribe.core.speakers import LABEL, label_of
 from switchscribe.speakers.floor import Floor, joined_turns
 from switchscribe.transcript import Transcript
@@ -38,7 +38,7 @@ def completed(
         SpeakerTurn(word.start_sample, word.end_sample, segment.speaker)
         for segment in segments
         for word in segment.words
-        if segment.speaker and word.length and word.text != UNCLEAR and not floor.covers(word)
+        if segment.speaker and word.length and word.text not in NO_WORDS and not floor.covers(word)
     )
     return replace(
         transcript,

@@ -10,6 +10,7 @@ from switchscribe.core.audio import to_samples
 from switchscribe.core.languages import Languages
 from switchscribe.core.segments import Segment
 from switchscribe.guards import supported
+from switchscribe.models.recogniser import WHISPER
 from switchscribe.recognition import Recognition
 
 
@@ -21,7 +22,7 @@ def recognise(tape, *answers):
         asked.extend((len(r.samples) / 16_000, r.brief) for r in requests)
         return [asyncio.ensure_future(asyncio.sleep(0, waiting.pop(0))) for _ in requests]
 
-    engine = SimpleNamespace(recognise=submit)
+    engine = SimpleNamespace(recognise=submit, can=lambda language: WHISPER)
     recognition = Recognition(tape, engine, Languages(("en",)))
     collect(recognition.run([Segment(0, tape.end_sample, "en")]))
     return [word for segment in recognition.segments for word in segment.words], asked

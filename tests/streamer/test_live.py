@@ -28,7 +28,7 @@ from switchscribe.events import Final, Partial, Progress
 from switchscribe.formats.native import read_segment, segment_fields
 from switchscribe.live_recognition import LiveRecognition
 from switchscribe.models.engine import Engine
-from switchscribe.models.recogniser import Identified
+from switchscribe.models.recogniser import WHISPER, Identified
 from switchscribe.pipeline import transcribe_live
 from switchscribe.recognition import Recognition
 from switchscribe.segmenters.fixed import FixedSegmenter
@@ -136,7 +136,9 @@ def test_speech_that_never_gets_a_word_is_settled_as_unclear_and_not_kept():
 
     async def main():
         recognition = LiveRecognition(
-            whole, SimpleNamespace(recognise=recognise), Languages(("en",))
+            whole,
+            SimpleNamespace(recognise=recognise, can=lambda language: WHISPER),
+            Languages(("en",)),
         )
         for now in range(8000, 120 * 16_000, 8000):
             whole.end_sample = now

@@ -134,7 +134,7 @@ def test_another_target_goes_through_the_users_endpoint_with_retries(monkeypatch
 
 
 def test_an_endpoint_that_fails_midway_costs_only_translations(monkeypatch):
-    monkeypatch.setattr(chat, "WAITS_S", (0, 0))
+    monkeypatch.setattr("switchscribe.models.endpoint.WAITS_S", (0, 0))
     with endpoint(lambda count: 200 if count == 1 else 500) as (url, requests):
         transcript = through(url, "failing")
     assert {own.text for own in transcript.translations} == {UNTRANSLATED}

@@ -13,7 +13,7 @@ from switchscribe.core.errors import ModelError, first_line
 from switchscribe.core.extras import require
 from switchscribe.core.segments import Word
 from switchscribe.models.cache import building, cache_path
-from switchscribe.models.recogniser import Request
+from switchscribe.models.recogniser import WHISPER, Request
 from switchscribe.models.whisper.checkpoint import Checkpoint
 from switchscribe.models.whisper.features import HOP
 from switchscribe.models.whisper.loops import loop_start
@@ -43,7 +43,7 @@ def converted_folder(folder: Path) -> Path:
 
 class FasterWhisper:
     batch_size = 8
-    takes_terms = False
+    can = WHISPER
 
     def __init__(self, name: str, folder: Path, device: str, precision: str) -> None:
         folder = converted_folder(folder)
