@@ -108,7 +108,7 @@ def _models(given: list[str], usual: str) -> list[str]:
     ]
     models = [own for own in given if own not in routes] or [usual]
     return list(
-        dict.fromkeys(Routing.parse([own, *routes * (JOINT not in own)]).name for own in models)
+        dict.fromkeys(Routing.parse([own, *routes * (JOINT not in own)]).spelled for own in models)
     )
 
 

@@ -115,13 +115,16 @@ def listen(
     settings = Settings(allowed, segmenter, segments, labelling, decoding)
     cutter, store = settings.segmenter_for(str(replay or "")), Store(data)
     cutter.live()  # one that is for files alone is refused now
-    refiner = Routing.parse(refine_model or model).within(allowed.codes).name
+    routing = Routing.parse(refine_model or model).within(allowed.codes)
+    refiner, refines = routing.name, refine or not keep_audio
     with open_source(input, replay, known) as source:
         store.expire(keep_days)
         engine = live_engine(model, allowed.codes, **vars(running))
         replace(settings, profile=profile_for(source.layout) if source.layout else None).prepare(
             engine
         )
+        if refine_model and refines:  # so that what it lacks does not show only at the end
+            settings.prepare(engine.using(refiner, allowed.codes))
         say(f"model: {engine.recogniser.name} ({engine.recogniser.setup})")
         details = Details.of(
             allowed,
@@ -139,7 +142,7 @@ def listen(
         meeting = Meeting(folder := store.add(details), engine, cutter)
         ended = asyncio.run(show(source, lambda chunks: hold(meeting, chunks), events)).complete
     say(f"stored in {folder.path}")
-    if ended and (refine or not keep_audio):
+    if ended and refines:
         say(f"refining with {refiner}")
         with progress_bar(folder.duration) as advance:
             asyncio.run(refining.refine(folder, engine.using(refiner, allowed.codes), advance))

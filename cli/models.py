@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from typer import Argument, Exit, Typer
+from typer import Argument, Exit, Option, Typer
 
 from switchscribe.cli import options
 from switchscribe.cli.bundles import Models, bundled
@@ -50,6 +50,7 @@ def pull(
     refine_model: options.RefineModel = None,
     languages: options.Languages = None,
     speakers: options.Speakers = "auto",
+    also: Annotated[list[str] | None, Option(hidden=True)] = None,  # of the settings' tables
     *,
     loading: Models,
 ) -> None:
@@ -66,6 +67,7 @@ def pull(
     routings = [Routing.parse(own) for own in names or ()]
     routings = [Routing(own.routes, None) if own.routes else own for own in routings]
     chosen = [own for own in (model, refine_model) if own] or [["auto"]] * (not names)
+    chosen += [[own] for own in also or ()]
     routings = [own.within(codes) for own in (*routings, *map(Routing.parse, chosen))]
     voices = list(FOR_SPEAKERS)[: 1 if loading.speaker_model else None]
     voices *= speakers_mode(speakers) != "off"

@@ -66,8 +66,9 @@ def serve(
     cutter.live()  # one that is for files alone is refused now
     listener = serving.listener(port, data)
 
-    engine = live_engine(model, **vars(running))
-    refiner = engine.using(refine_model or model)
+    # A lone Whisper serves any language that a sender asks for. Other models are loaded for -l.
+    engine = live_engine(model, allowed.codes, **vars(running))
+    refiner = engine.using(refine_model or model, allowed.codes)
     settings.prepare(refiner)
     # A sender may ask for any languages, and must not wait for a model.
     Settings(decoding=decoding).prepare(engine)

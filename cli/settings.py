@@ -4,7 +4,7 @@ import inspect
 import json
 import os
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from functools import wraps
 from pathlib import Path
@@ -14,17 +14,16 @@ from platformdirs import user_config_path
 from typer import Context, Option
 
 from switchscribe.core.errors import UsageError, first_line
-from switchscribe.models.catalogue import ROUTE
+from switchscribe.models.catalogue import JOINT, ROUTE
 
 COMMANDS = "transcribe", "listen", "serve"  # whose options are keys, and which may have a table
 ONE_OFF = {"files", "overwrite", "segments", "tracks", "fuse", "replay", "title", "settings"}
 ELSEWHERE = {"token": "SWITCHSCRIBE_TOKEN", "data": "SWITCHSCRIBE_DATA"}
 PATHS = {"terms", "output", "speaker_model", "cert", "key"}
-MAYBE_PATHS = {"model", "refine_model", "language_model", "profile"}
+MAYBE_PATHS = {"model", "refine_model", "language_model", "profile", "segmenter"}
 # What the file says of these gives way where the first is in force.
 NOT_WITH = {
     "replay": {"input", "profile", "room"},
-    "input": {"profile"},
     "segments": {"segmenter"},
     "fuse": {"profile", "audio_track"},
     "tracks": {"audio_track"},
@@ -47,11 +46,22 @@ def settled(command: Callable[..., None]) -> Callable[..., None]:
         def is_from(name: str, source: str) -> bool:
             return getattr(context.get_parameter_source(name), "name", None) == source
 
+        def drop(names: Iterable[str]) -> None:
+            stored = (own for own in names if is_from(own, "DEFAULT_MAP"))
+            given.update({own: signature.parameters[own].default for own in stored})
+
+        def is_set(name: str) -> bool:
+            return name in given and given[name] != signature.parameters[name].default
+
         for name, others in NOT_WITH.items():
-            chosen = is_from(name, "COMMANDLINE") or name in ("server", "room")
-            if chosen and given.get(name) and given[name] != "full":
-                yielding = (own for own in others if is_from(own, "DEFAULT_MAP"))
-                given |= {own: signature.parameters[own].default for own in yielding}
+            if any(is_from(own, "COMMANDLINE") and is_set(own) for own in others):
+                drop([name, *["room"] * (name == "server")])
+            if is_set(name) and (is_from(name, "COMMANDLINE") or name in ("server", "room")):
+                drop(others)
+        if is_from("model", "COMMANDLINE") or given.get("names"):
+            drop(["also"])
+        if is_from("terms", "COMMANDLINE") and given["terms"] == Path():  # as --terms ""
+            given["terms"] = None
         command(**given)
 
     option = Option(
@@ -87,17 +97,26 @@ def _take_defaults(context: Context, given: Path | None) -> Path | None:
     every = {key: option for own in options.values() for key, option in own.items()}
     common = _checked(table, every, path)
     own = {name: _checked(tables[name], options[name], path, name) for name in tables}
-    chosen = common | own.get(str(context.info_name), {})
-    routes = chosen.pop("routes", [])
-    if routes:
-        named = chosen.get("model", [])
-        chosen["model"] = [*routes, *named]
+    chosen = _with_routes(common | own.get(str(context.info_name), {}))
     context.default_map = chosen
-    if used := sorted(own.name for own in context.command.params if own.name in chosen):
+    if context.info_name == "pull":  # it fetches what any command would load
+        each = (_with_routes(common | table) for table in own.values())
+        models = (table.get(key) for table in each for key in ("model", "refine_model"))
+        chosen["also"] = [JOINT.join(named) for named in models if named]
+    if used := sorted(
+        own.name
+        for own in context.command.params
+        if chosen.get(own.name) is not None and not getattr(own, "hidden", False)
+    ):
         from switchscribe.cli.terminal import say
 
         say(f"settings: {', '.join(map(str, used)).replace('_', '-')} from {path}")
     return path
+
+
+def _with_routes(table: dict[str, Any]) -> dict[str, Any]:
+    models = [*table.get("routes", []), *table.get("model", [])]
+    return table | ({"model": models} if models else {})
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -169,7 +188,9 @@ def _value(value: Any, option: Any, path: Path, where: str) -> Any:
 
 
 def _located(text: str, path: Path) -> str:
-    """What begins with a dot is a path from the file's own folder."""
+    """A segmenter's file, and what begins with a dot, is a path from the file's own folder."""
+    if ".py:" in text:
+        return str(path.parent.absolute() / Path(text).expanduser())
     route = ROUTE.fullmatch(text)
     head, name = (f"{route[1]}=", route[2]) if route else ("", text)
     return head + (str(path.parent.absolute() / name) if name.startswith(".") else name)

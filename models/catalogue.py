@@ -31,7 +31,7 @@ EXTRAS: dict[Kind, tuple[str, ...]] = {  # named as their kinds, with the module
 }
 REMOTE = re.compile(r"(?P<model>[^@\s]*)@?(?P<url>(?<![^@])https?://.*)", re.IGNORECASE)
 ROUTE = re.compile(r"([A-Za-z][A-Za-z -]*?)\s*=\s*(.*)", re.DOTALL)
-JOINT = " + "
+JOINT, NONE = " + ", "none"
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,12 @@ def model_name(typed: str) -> str:
     if name in NAMED:
         return name
     is_repository = typed.count("/") == 1 and not typed.startswith((".", "/", "~"))
-    if REMOTE.fullmatch(typed) or is_repository or is_folder(typed):
+    if (remote := REMOTE.fullmatch(typed)) and re.search("[?#]|//[^/]*@", remote["url"]):
+        # The name is printed, and stored in every transcript.
+        raise UsageError(
+            "a model's URL may hold no password, ? or #; a key goes in the environment"
+        )
+    if remote or is_repository or is_folder(typed):
         return typed
     close = get_close_matches(name, [*NAMED, *ALIASES, *PRESETS], 1)
     cure = f"did you mean {close[0]}?" if close else "give a size such as small, or owner/name"
@@ -118,19 +123,25 @@ class Routing:
                 if routes.setdefault(code, name) != name:
                     raise UsageError(f"{code} is sent to both {routes[code]} and {name}; keep one")
             else:
-                rests.append(AUTO if part.lower() == AUTO else model_name(part))
+                rests.append(part.lower() if part.lower() in (AUTO, NONE) else model_name(part))
         if len(set(rests)) > 1:
             raise UsageError(
                 f"both {rests[0]} and {rests[-1]} are for all languages; "
                 f"give one its language, as in -m zh={rests[-1]}"
             )
-        return cls(preset | routes, rests[0] if rests else None if preset else AUTO)
+        rest = rests[0] if rests else NONE if preset else AUTO
+        if rest == NONE and not (preset or routes):
+            raise UsageError(f"-m {NONE} leaves no model; add one, as in -m en=small")
+        return cls(preset | routes, None if rest == NONE else rest)
 
     def within(self, languages: Sequence[str]) -> Self:
         """Only what these need. No languages means any."""
         routes = {code: name for code, name in self.routes.items() if code in languages}
-        if not languages or not (routes or self.rest):
+        if not languages:
             return self
+        if not (routes or self.rest):
+            code = languages[0]
+            raise UsageError(f"no model is given for {code}; add one, as in -m {code}=small")
         return type(self)(routes, self.rest if set(languages) - set(routes) else None)
 
     @property
@@ -149,6 +160,12 @@ class Routing:
             if routes == self.routes:
                 return JOINT.join([preset, *rest])
         return JOINT.join([*(f"{code}={name}" for code, name in self.routes.items()), *rest])
+
+    @property
+    def spelled(self) -> str:
+        """Its name, which also says so where there is no model for the rest."""
+        closed = self.rest is None and self.routes not in PRESETS.values()
+        return self.name + f"{JOINT}{NONE}" * closed
 
     @property
     def is_remote(self) -> bool:

@@ -16,7 +16,9 @@ CHAT = "/chat/completions"
 AT_ONCE = 4
 WAITS_S = (0, 0.5, 2)  # before each try
 LONGEST_WAIT_S = 20  # of those that a server asks for
-REST_S = 20  # after a server has been away for all tries, nothing waits for it for this long
+# One request may fail for reasons of its own. After so many in a row the server is taken to be
+# away, and for a while nothing waits for it.
+FAILURES_TO_REST, REST_S = 2 * AT_ONCE, 20
 LARGEST_ANSWER = 1 << 20
 
 
@@ -55,6 +57,7 @@ class Endpoint:
         # A proxy could read what is not encrypted.
         proxies = ProxyHandler(None if parts.scheme == "https" else {})
         self._opener, self._resting_until = build_opener(proxies, _NoRedirects), 0.0
+        self._failures = 0
 
     def chat(self, model: str, messages: list[dict[str, Any]], **others: object) -> str:
         body = json.dumps({"model": model, "messages": messages, **others}).encode()
@@ -78,7 +81,9 @@ class Endpoint:
             time.sleep(max(wait_s, asked_s))
             try:
                 with self._opener.open(request, timeout=self._answer_s) as response:
-                    return json.loads(self._read(response))
+                    answer = json.loads(self._read(response))
+                self._failures = 0
+                return answer
             except HTTPError as error:
                 cause, after = f"it answers {error.code}", error.headers.get("Retry-After", "")
                 asked_s = min(int(after), LONGEST_WAIT_S) if after.isdecimal() else 0
@@ -90,7 +95,9 @@ class Endpoint:
             except (ValueError, RecursionError):
                 raise self.failure("its answer is not JSON") from None
         else:
-            self._resting_until = time.monotonic() + REST_S
+            self._failures += 1
+            if self._failures >= FAILURES_TO_REST:
+                self._resting_until = time.monotonic() + REST_S
         raise self.failure(cause)
 
     def _read(self, response: Any) -> bytes:

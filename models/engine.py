@@ -190,7 +190,9 @@ class Engine(VoiceEngine):
     ) -> Recogniser:
         if kind == "whisper" and not self._needs_ctranslate2(name):
             return self._whisper(name)
-        if (key := (name, tuple(routed), tuple(wanted) * (kind == "ctc"))) not in self._others:
+        # Only these two kinds depend on the languages that they are loaded for.
+        key = name, tuple(routed) * (kind in ("ctc", "sherpa")), tuple(wanted) * (kind == "ctc")
+        if key not in self._others:
             self._others[key] = self._other(name, kind, routed, wanted)
         return self._others[key]
 

@@ -19,7 +19,7 @@ WEIGHTS = (
     "model.onnx",
 )
 VOCABULARIES = "tokenizer.json", "vocab.json", "tokens.txt"
-SMALL_FILES = "*.json", "*.txt", "speech-lora/*.safetensors"
+SMALL_FILES = "*.json", "merges.txt", "tokens.txt", "vocab.txt", "speech-lora/*.safetensors"
 
 
 def model_folder(name: str) -> Path:

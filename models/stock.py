@@ -61,7 +61,9 @@ def needs(
         for name in LIVE_CHOICES * (routing.rest == AUTO):
             wanted.setdefault(name, [])
         for name, routed in routing.models.items():
-            wanted[name] = list(languages) if name == routing.rest else routed
+            own = list(languages) if name == routing.rest else routed
+            earlier = wanted.get(name, own)
+            wanted[name] = [*earlier, *own] if earlier and own else []  # none means all
     local = {name: own for name, own in wanted.items() if not REMOTE.fullmatch(name)}
     return {name: partial(_fetch, name, own) for name, own in local.items()} | {
         name: partial(hub_file, *FOR_SPEAKERS[name]) for name in speakers

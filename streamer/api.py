@@ -77,7 +77,7 @@ def transcribe(
     def loaded() -> Engine:
         routing = Routing.parse(model).within(allowed.codes)
         engine = _recent_engine(
-            routing.name,
+            routing.spelled,
             () if routing.name in SIZES else allowed.codes,  # one Whisper serves any languages
             language_model=os.fspath(language_model),
             backend=backend,

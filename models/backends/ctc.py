@@ -11,7 +11,7 @@ from safetensors.torch import load_file
 from transformers import AutoFeatureExtractor, AutoModelForCTC, AutoTokenizer
 
 from switchscribe.core.audio import FRAME, SAMPLE_RATE
-from switchscribe.core.errors import ModelError
+from switchscribe.core.errors import ModelError, UsageError
 from switchscribe.core.languages import CODES
 from switchscribe.models.backends.pretrained import network, quieten, setup_of
 from switchscribe.models.backends.simple import Mark, Simple, loading, stated_languages
@@ -99,7 +99,9 @@ def adapters_of(name: str, folder: Path, wanted: Sequence[str]) -> dict[str, tup
     vocabularies = read_json(folder / "vocab.json")
     keys = {code: ADAPTERS.get(code) or _three_letters(code) for code in sorted(CODES)}
     offered = {c: key for c, key in keys.items() if isinstance(vocabularies.get(key), dict)}
-    needed = {code: key for code, key in offered.items() if code in wanted} or offered
+    needed = {code: key for code, key in offered.items() if code in wanted or not wanted}
+    if offered and not needed:
+        raise UsageError(f"{name} does not know the language {', '.join(wanted)}; choose another")
     files = {code: f"adapter.{key}.safetensors" for code, key in needed.items()}
     return {
         code: (

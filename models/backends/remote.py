@@ -41,8 +41,6 @@ class Remote(Simple):
         self._endpoint = Endpoint(url, route, key_variable_for(url), "transcribe", ANSWER_S)
         if not self._model:
             raise UsageError(f"name the model at {self._endpoint.host}, as in -m MODEL@URL")
-        if re.search("[?#]", url):  # the name is stored in every transcript
-            raise UsageError(f"leave out the URL's ? or #; a key goes in {key_variable_for(url)}")
         self.name, self.setup = name, f"remote, audio is sent to {self._endpoint.host}"
         known = (own for key, own in AUDIO_LLM_LANGUAGES.items() if key in self._model.lower())
         self.languages = next(known, sorted(CODES))

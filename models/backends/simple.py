@@ -61,7 +61,7 @@ class Simple(ABC):
 
 def words_in(text: str, marks: Sequence[Mark], language: str, length: int) -> list[Word]:
     """Timed by the marks, which may be spelled otherwise. Without any, times are estimated."""
-    found = WORD.findall(" " + (text.lower() if text.isupper() and " " in text else text))
+    found = WORD.findall(" " + text)
     words = [Word(0, 0, own, language, 1.0, bool(space)) for space, own in found]
     theirs = [(letter, mark) for mark in marks for letter in _letters(mark.letters)]
     if not theirs:

@@ -34,6 +34,17 @@ def test_the_file_gives_defaults_and_flags_override_them(sample, tmp_path):
     assert "YEAR" in run.stdout, run.stderr
 
 
+def test_a_key_gives_way_to_a_flag_and_pull_heeds_every_table(sample, tmp_path):
+    audio = write_audio(tmp_path / "a.wav", turn_audio(sample, 2))
+    (path := tmp_path / "room.toml").write_text(
+        'speakers = "off"\nlanguages = "en"\nmodel = "tiny"\nlanguage-model = "tiny"\n'
+        '[listen]\nserver = "ws://127.0.0.1:1"\nterms = "gone.txt"\n[serve]\nmodel = "small"\n'
+    )
+    options = "--settings", path, "--data", tmp_path, "--events", "-m", "tiny", "--terms", ""
+    assert "know" in command("listen", "--replay", audio, *options).stdout
+    assert "\nsmall: " in command("models", "pull", "--settings", path).stderr
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

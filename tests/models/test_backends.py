@@ -155,6 +155,10 @@ def test_any_text_keeps_its_letters_and_gets_times_in_order(text, marked):
     assert times == sorted(times)
 
 
+def test_acronyms_keep_their_capitals():
+    assert join_words(words_in("我们用 GPU 训练", [], "zh", 100)) == "我们用 GPU 训练"
+
+
 def test_only_a_model_s_own_preamble_is_taken_off():
     assert transcript_in("The original content of this audio is: 'It's late.'") == "It's late."
     assert transcript_in(said := 'And then she told me: "go home"') == said

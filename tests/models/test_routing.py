@@ -13,9 +13,11 @@ from support import SAID, SAMPLE, command, error_rate, turn_audio, write_audio
 from switchscribe import Client, bench
 from switchscribe.core.errors import InputError, ModelError, UsageError
 from switchscribe.core.segments import MISSING
+from switchscribe.devices.opening import read_samples
 from switchscribe.models import endpoint
 from switchscribe.models.catalogue import Routing
 from switchscribe.models.engine import Engine
+from switchscribe.models.recogniser import Request
 
 WAV2VEC2 = "facebook/wav2vec2-base-960h"
 QUICK = "--speakers", "off", "--language-model", "tiny"
@@ -36,7 +38,11 @@ def test_routes_are_read_in_any_form_and_only_those_needed_are_kept():
         None,
         2,
     )
+    assert Routing.parse(muscat.within(["en", "fr"]).spelled).rest is None
+    with pytest.raises(UsageError, match="no model is given for fr"):
+        muscat.within(["fr"])
     for given, cause in [
+        ("m@http://me:secret@host/v1", "^a model's URL may hold no password"),
         (["small", "tiny"], "-m zh=tiny"),
         (["zh=small", "zh=tiny"], "keep one"),
         ("zz=small", "language"),
@@ -123,6 +129,16 @@ def test_a_remote_failure_loses_nothing_else_and_names_its_stretch(tiny, tmp_pat
         ("Bearer sk-secret", b"de")
     }
     assert len(server.requests) <= 1 + 3 * len(endpoint.WAITS_S)
+
+
+def test_one_failing_request_does_not_cost_those_after_it(tiny, monkeypatch):
+    monkeypatch.setattr(endpoint, "WAITS_S", (0, 0))
+    with standins.remote(tiny.recogniser, lambda count, _: 500 * (count in (2, 3))) as server:
+        recogniser = Engine(f"m@{server.url}").recogniser
+        request = Request(read_samples(SAMPLE)[:80_000], "en")
+        with pytest.raises(ModelError, match="answers 500"):
+            recogniser.recognise([request])
+        assert recogniser.recognise([request])[0]
 
 
 def test_a_server_without_word_times_gives_estimated_ones_through_a_few_requests(tiny):

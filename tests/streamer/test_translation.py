@@ -139,7 +139,7 @@ def test_an_endpoint_that_fails_midway_costs_only_translations(monkeypatch):
         transcript = through(url, "failing")
     assert {own.text for own in transcript.translations} == {UNTRANSLATED}
     assert ("morning" in transcript.text, UNTRANSLATED in str(transcript.doubts)) == (True, True)
-    assert len(requests) <= 1 + 2 * chat.AT_ONCE
+    assert len(requests) <= 1 + 2 * len(transcript.translations)
 
 
 def test_a_wrong_key_shows_before_the_work_and_is_not_quoted(monkeypatch):
