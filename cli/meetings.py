@@ -148,7 +148,7 @@ def refine(
     labelling = Labelling.asked(
         speakers or folder.details.speakers, folder.data, running.speaker_model
     )
-    listed = terms_of(terms) if terms else folder.details.terms
+    listed = [] if terms == Path() else terms_of(terms) if terms else folder.details.terms
     verbatim = folder.details.verbatim if verbatim is None else verbatim
     chosen = running.speaker_model or folder.details.speaker_model
     running = replace(running, speaker_model=Path(chosen) if chosen else None)

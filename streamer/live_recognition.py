@@ -82,9 +82,8 @@ class LiveRecognition:
         if heard or not growing or cuts.settled_sample - growing[0].start_sample < LONGEST_UNHEARD:
             return closed, heard
         end = self._quietest(min(cuts.settled_sample, growing[0].end_sample), LONGEST_UNHEARD // 3)
-        return [*closed, replace(growing[0], end_sample=end)] if end > growing[
-            0
-        ].start_sample else closed, []
+        first = replace(growing[0], end_sample=end)
+        return closed + [first] * (first.length > 0), []
 
     def _can(self, piece: Segment) -> Can:
         return self._engine.can(str(piece.language))
