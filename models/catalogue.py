@@ -110,7 +110,8 @@ class Routing:
     def parse(cls, given: Models | None) -> Self:
         """From parts as `zh=sensevoice` and `small`: a list, a mapping, or joined by " + ".
 
-        Without a model for the rest there is `auto`, unless a preset says what it covers.
+        The last without a language gets the rest. If there is none that is `auto`, unless a preset
+        says what it covers.
         """
         routes: dict[str, str] = {}
         preset: dict[str, str] = {}
@@ -124,12 +125,7 @@ class Routing:
                     raise UsageError(f"{code} is sent to both {routes[code]} and {name}; keep one")
             else:
                 rests.append(part.lower() if part.lower() in (AUTO, NONE) else model_name(part))
-        if len(set(rests)) > 1:
-            raise UsageError(
-                f"both {rests[0]} and {rests[-1]} are for all languages; "
-                f"give one its language, as in -m zh={rests[-1]}"
-            )
-        rest = rests[0] if rests else NONE if preset else AUTO
+        rest = rests[-1] if rests else NONE if preset else AUTO
         if rest == NONE and not (preset or routes):
             raise UsageError(f"-m {NONE} leaves no model; add one, as in -m en=small")
         return cls(preset | routes, None if rest == NONE else rest)

@@ -85,7 +85,8 @@ class Study:
             self._refusals += runner.refusals.values()
             for system, findings in self._findings.items():
                 findings.lacking = runner.lacking if system.model == model else findings.lacking
-            advance(len(runner.refusals) * sum(own.duration for own in recordings))
+            for _ in runner.refusals:
+                advance(sum(own.duration for own in recordings))
             async for system, recording, result in runner.results():
                 self._add(system, recording, result)
                 advance(recording.duration)

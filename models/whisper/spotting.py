@@ -74,6 +74,9 @@ class Spotting:
         """The first `firm` tokens stay."""
         changes: list[_Change] = []
         for change in sorted(self._changes(lexicon, firm), key=lambda own: -own.margin):
+            kept = self._tokens[change.first : firm]
+            if self._vocabulary.encode(change.spelling)[: len(kept)] != kept or change.end <= firm:
+                continue
             if all(change.end <= own.first or change.first >= own.end for own in changes):
                 changes.append(change)
         tokens, likelihoods = list(self._tokens), list(self._decoded.log_probabilities)
@@ -94,10 +97,13 @@ class Spotting:
             _Path(first, 0, root, 0.0)
             for first, glued in self._starts
             for root in [lexicon.spaced, lexicon.glued][: 1 + glued]
-            if first >= firm
         ]
         for path in along:
             following = self._trunk[place := path.first + path.length]
+            if place < firm:  # live, the first words of a term may be final already
+                node = path.node.children.get(self._tokens[place])
+                along += [_Path(path.first, path.length + 1, node, 0.0)] if node else []
+                continue
             yield from self._change(path, following)
             for token, longer in path.longer(following):
                 if token == self._tokens[place]:

@@ -32,6 +32,7 @@ def test_routes_are_read_in_any_form_and_only_those_needed_are_kept():
     assert Routing.parse({"zh": "sensevoice", "de": "m@http://host/v1", "*": "turbo"}) == routing
     assert Routing.parse("zh=sensevoice").within(["zh"]).models == {"sensevoice": ["zh"]}
     assert Routing.parse("zh=sensevoice").within(["en"]).name == "large-v3-turbo"
+    assert Routing.parse(["small", "tiny"]).name == "tiny"
     muscat = Routing.parse("muscat-wav2vec2")
     assert (muscat.name, muscat.rest, len(muscat.within(["en", "de"]).models)) == (
         "muscat-wav2vec2",
@@ -43,7 +44,6 @@ def test_routes_are_read_in_any_form_and_only_those_needed_are_kept():
         muscat.within(["fr"])
     for given, cause in [
         ("m@http://me:secret@host/v1", "^a model's URL may hold no password"),
-        (["small", "tiny"], "-m zh=tiny"),
         (["zh=small", "zh=tiny"], "keep one"),
         ("zz=small", "language"),
         ("zh=sensevoise", "did you mean sensevoice"),

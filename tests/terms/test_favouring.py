@@ -68,6 +68,12 @@ def test_settled_words_stay_and_so_do_endings_and_the_case_of_common_words(exact
     assert join_words(exact.recognise([asked])[0]) == join_words(free[3:])
 
 
+def test_a_term_is_completed_after_its_first_word_is_settled(exact, sample):
+    request = Request(turn_audio(sample, 0), "en", brief=True, terms=("Next YEAR",))
+    (whole,) = exact.recognise([request])
+    assert join_words(exact.recognise([replace(request, settled=whole[:-1])])[0]) == "YEAR."
+
+
 def test_rare_names_are_found_among_others(small, recordings):
     rows = map(json.loads, (recordings / "speech/manifest.jsonl").read_text("utf-8").splitlines())
     names = "Narveson", "Rothbard", "Schwanberger", "博尔古纳县"
