@@ -4,6 +4,8 @@ import unicodedata
 from functools import lru_cache
 
 LATIN = "LATIN"
+# For the regex package: a character of a script that has no spaces between words.
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Myanmar}\p{Khmer}\p{Tibetan}]"
 # By the first word of their letters' names in Unicode. A language that is not here is in Latin.
 _LANGUAGES = {
     "ARABIC": "ar fa ps sd ur",

@@ -17,6 +17,8 @@ from switchscribe.models.scheduler import Priority
 
 TIMED = "small"
 COSTS = {DEFAULT_MODEL: 5.0, TIMED: 1.0, "base": 0.35}  # of a step, roughly
+LAST_RESORT = "tiny"
+LIVE_CHOICES = *COSTS, LAST_RESORT
 LONGEST_STEP_S = 0.4  # a real step takes up to twice the timed one, which has no new words
 ROUND_S = 0.8  # for a timed step of every meeting, with its look at the language
 FEWEST_MEETINGS, MOST_MEETINGS = 2, 32
@@ -32,7 +34,7 @@ def live_engine(model: Models | None, languages: Sequence[str] = (), **options: 
     engine = Engine(TIMED, **options)
     step_s = 0 if engine.device == "cuda" else _step_s(engine)
     fitting = (name for name, cost in COSTS.items() if cost * step_s <= LONGEST_STEP_S)
-    return engine.using(replace(routing, rest=next(fitting, "tiny")).name, languages)
+    return engine.using(replace(routing, rest=next(fitting, LAST_RESORT)).name, languages)
 
 
 def meetings_at_once(engine: Engine) -> int:

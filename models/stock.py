@@ -10,7 +10,6 @@ from switchscribe.models import activity, embedder
 from switchscribe.models.backends import checked_kind
 from switchscribe.models.catalogue import (
     AUTO,
-    DEFAULT_MODEL,
     EXTRAS,
     NAMED,
     PRESETS,
@@ -20,8 +19,8 @@ from switchscribe.models.catalogue import (
     model_name,
 )
 from switchscribe.models.hub import cached_file, cached_folder, hub_file, model_folder
+from switchscribe.models.pace import LIVE_CHOICES
 
-LIVE_CHOICES = DEFAULT_MODEL, "small", "base", "tiny"  # among which `auto` chooses in a meeting
 FOR_SPEAKERS = {"speakers' turns": activity.SOURCE, "speakers' voices": embedder.DEFAULT}
 
 

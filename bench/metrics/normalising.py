@@ -13,8 +13,8 @@ import regex
 
 from switchscribe.bench.metrics import numbers
 from switchscribe.chinese import in_script
+from switchscribe.core.scripts import UNSPACED
 
-UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Myanmar}\p{Khmer}\p{Tibetan}]"
 LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--{UNSPACED}]"
 PIECE = regex.compile(
     rf"(?V1)[%$€]?(?>{numbers.DIGITS})(?:st|nd|rd|th|s|'{LETTER}+)?"

@@ -16,6 +16,7 @@ from switchscribe.bench.metrics.counts import Additive, ErrorCounts, ratio
 from switchscribe.bench.metrics.tokens import Token
 from switchscribe.core.audio import SAMPLE_RATE
 from switchscribe.core.errors import say_once
+from switchscribe.core.extras import installing
 from switchscribe.core.segments import Span, SpeakerTurn
 
 COLLAR_S = 5  # of tcpWER
@@ -48,7 +49,7 @@ def can_score_speakers(references: Iterable[Annotation], hypotheses: Iterable[An
         return False
     if find_spec("meeteval") and find_spec("pyannote") and find_spec("pyannote.metrics"):
         return True
-    say_once('for cpWER, tcpWER and DER, run in switchscribe\'s folder: pip install ".[metrics]"')
+    say_once(f"for cpWER, tcpWER and DER, {installing('metrics')}")
     return False
 
 

@@ -10,7 +10,6 @@ import regex
 
 from switchscribe.annotation import Annotation, Utterance
 from switchscribe.bench.metrics.normalising import (
-    UNSPACED,
     Wording,
     language_of_letters,
     normalise,
@@ -18,6 +17,7 @@ from switchscribe.bench.metrics.normalising import (
 )
 from switchscribe.core import languages
 from switchscribe.core.audio import to_samples
+from switchscribe.core.scripts import UNSPACED
 from switchscribe.core.segments import Span, meeting_each
 
 Metric = Literal["mer", "wer", "cer"]

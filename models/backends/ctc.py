@@ -73,9 +73,10 @@ class Ctc(Simple):
         likelihoods, tokens = (own.tolist() for own in logits.float().log_softmax(-1).max(-1))
         step, tokenizer, marks = len(request.samples) / len(tokens), self._tokenizer, []
         delimiter = getattr(tokenizer, "word_delimiter_token", None)
+        special = set(tokenizer.all_special_ids)
         for token, own in groupby(range(len(tokens)), tokens.__getitem__):
             frames, piece = list(own), tokenizer.convert_ids_to_tokens(token)
-            if piece == delimiter or token not in tokenizer.all_special_ids:
+            if piece == delimiter or token not in special:
                 letters = " " if piece == delimiter else piece.replace("▁", " ")
                 start, end = round(frames[0] * step), round((frames[-1] + 1) * step) + TAIL
                 marks.append(Mark(start, end, letters, max(likelihoods[n] for n in frames)))

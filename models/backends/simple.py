@@ -14,12 +14,12 @@ from rapidfuzz.distance import Levenshtein
 from switchscribe.core.audio import Samples, to_samples
 from switchscribe.core.errors import ModelError, SwitchscribeError, UsageError, first_line
 from switchscribe.core.languages import language_name
+from switchscribe.core.scripts import UNSPACED
 from switchscribe.core.segments import Span, Word, spread
 from switchscribe.models.recogniser import Can, Request
 from switchscribe.models.scheduler import give_way
 
 SHORTEST = to_samples(0.5)  # less gets silence added, since some networks fail on it
-UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Myanmar}\p{Khmer}\p{Tibetan}]"
 OPENING = r"[\p{Ps}\p{Pi}]"
 # Marks cling to the word before them, unless they open something or follow a space.
 WORD = regex.compile(
@@ -77,8 +77,9 @@ def words_in(text: str, marks: Sequence[Mark], language: str, length: int) -> li
         start = min(max(own[0].start_sample if own else 0, reached), length)
         reached = min(max(own[-1].end_sample if own else 0, start), length)
         likelihood = min(sum(mark.log_probability for mark in own) / max(len(own), 1), 0)
-        times = {"start_sample": start, "end_sample": reached}
-        timed.append(replace(word, **times, probability=math.exp(likelihood), estimated=not own))  # type: ignore[arg-type]
+        timed.append(
+            Word(start, reached, word.text, language, math.exp(likelihood), word.spaced, not own)
+        )
     return timed
 
 
