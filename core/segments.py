@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
@@ -19,6 +20,7 @@ PAUSED, ERASED = "paused", "erased"  # the reasons of the gaps that people make
 SPACED = re.compile("[\0-\u052f\u1e00-\u1eff]*")  # Latin, Greek and Cyrillic
 SENTENCE_ENDS = tuple(".?!…。？！؟۔।")
 CLAUSE_ENDS = tuple(",;:，；：、،")
+CLINGING = "".join(SENTENCE_ENDS + CLAUSE_ENDS) + '"¿¡()[]“”„«»「」『』（）《》–— '
 
 
 @dataclass(frozen=True)
@@ -100,6 +102,10 @@ class Segment(Span):
     def text(self) -> str:
         return join_words(self.words)
 
+    def with_origin(self, sample: int) -> Self:
+        """Moved with its words, from the clock of a stream that began there."""
+        return replace(self.moved(sample), words=tuple(own.moved(sample) for own in self.words))
+
     def with_words(self, words: Sequence[Word]) -> Self:
         """And with their time. There must be at least one."""
         start, end = words[0].start_sample, max(word.end_sample for word in words)
@@ -171,6 +177,19 @@ def space_between(before: str, after: str, language: str | None) -> bool:
 def plain(text: str) -> str:
     """For comparing words, whatever their case and punctuation."""
     return re.sub(r"\W", "", text).casefold()
+
+
+def unpunctuated(text: str) -> str:
+    """A word without the marks that cling to it. Those of 5% and C# are part of it."""
+    return text if text in NO_WORDS else text.strip(CLINGING) or text
+
+
+def most_spoken(spans: Iterable[Word | Segment]) -> list[str]:
+    """Their languages, in that order."""
+    spoken: Counter[str] = Counter()
+    for own in spans:
+        spoken.update({own.language: own.length} if own.language else {})
+    return [language for language, _ in spoken.most_common()]
 
 
 def join_words(words: Iterable[Word]) -> str:

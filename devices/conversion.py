@@ -78,6 +78,10 @@ class Run:
         if self._waiting.samples >= self._rate:
             yield from self._convert(last=False)
 
+    def drain(self) -> Iterator[Block]:
+        """What has been added so far, but for the little that the resampler holds."""
+        return self._convert(last=False)
+
     def finish(self) -> Iterator[Block]:
         return self._convert(last=True)
 

@@ -22,10 +22,12 @@ class Can(Flag):
     TIMES = auto()  # a remote one may give them too, but does not promise it
     PROBABILITIES = auto()  # without them, every word has 1
     PARTIALS = auto()  # it is cheap and exact enough to hear speech again and again as that grows
-    WINDOWS = auto()  # as Whisper, it costs 30 s, and takes a prompt, `settled` and `among`
+    WINDOWS = auto()  # as Whisper, it costs 30 s, and takes `settled` and `among`
+    PROMPT = auto()
+    TEMPERATURE = auto()
 
 
-WHISPER = Can.BEAM | Can.TIMES | Can.PROBABILITIES | Can.PARTIALS | Can.WINDOWS
+WHISPER = Can.BEAM | Can.TIMES | Can.PROBABILITIES | Can.PARTIALS | Can.WINDOWS | Can.PROMPT
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Request:
     among: Sequence[str] = ()  # the recogniser is to choose the language itself, from these
     plain: bool = False  # the model's text as it comes: without timestamps, and loops and all
     beam: int = 1
+    temperature: float = 0.0  # above zero, words are drawn at random
     mixed: bool = False  # its script is not Latin, and English words may stand in it
     terms: tuple[str, ...] = ()  # words to expect, as they are to be written
 

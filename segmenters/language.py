@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
@@ -38,18 +38,23 @@ class _Turn:
 class LanguageSegmenter(Segmenter):
     max: float = LONGEST_S
     speakers: bool = True  # whether it makes use of their turns
+    _expected: list[str] = field(default_factory=list, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         check_range("max", self.max, 1, LONGEST_S)
 
     def live(self) -> Segmenter:
-        return LiveLanguageSegmenter(self.speakers)
+        return LiveLanguageSegmenter(self.speakers, self._expected)
+
+    def expecting(self, languages: Sequence[str]) -> Segmenter:
+        (own := replace(self))._expected.extend(languages)
+        return own
 
     async def __call__(
         self, blocks: AsyncIterator[Block], engine: Engine, languages: Sequence[str]
     ) -> AsyncIterator[Cuts]:
         allowed = languages or engine.recogniser.languages
-        spoken, habits = list(languages), Habits()
+        spoken, habits = list(languages or self._expected), Habits()
         async for horizon in horizons(blocks):
             horizon = horizon if self.speakers else replace(horizon, turns=())
             harm = cut_harm(horizon)
@@ -74,7 +79,7 @@ async def _turns(
 ) -> list[_Turn]:
     cells = Cells.of(horizon, harm, speaker_changes(horizon))
     evidence = await gather_evidence(cells, engine)
-    columns = [names.index(language) for language in spoken]
+    columns = [names.index(language) for language in spoken if language in names]
     columns += await discover(cells, evidence, engine, columns)
     labels, scores = await asyncio.to_thread(label_cells, cells, evidence, columns)
     heard = [names[column] for column in columns]

@@ -33,9 +33,9 @@ RULED_OUT = -1e4
 class LiveLanguageSegmenter(Segmenter):
     """It remembers languages and habits from one stream of a meeting to the next."""
 
-    def __init__(self, speakers: bool = True) -> None:
+    def __init__(self, speakers: bool = True, expected: Sequence[str] = ()) -> None:
         self._speakers, self._habits = speakers, Habits()
-        self._found: list[str] = []
+        self._found = list(expected)
 
     async def __call__(
         self, blocks: AsyncIterator[Block], engine: Engine, languages: Sequence[str]
@@ -46,7 +46,8 @@ class LiveLanguageSegmenter(Segmenter):
             cutter = _Cutter(tape, None, allowed, allowed, self._habits)
         else:
             names = engine.identified_languages(languages)
-            known = [names.index(name) for name in dict.fromkeys([*languages, *self._found])]
+            likely = dict.fromkeys([*languages, *self._found])
+            known = [names.index(name) for name in likely if name in names]
             cutter = _Cutter(tape, Probes(tape, engine, names, known), names, allowed, self._habits)
         async for block in blocks:
             tape.append(block)

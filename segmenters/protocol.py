@@ -45,6 +45,10 @@ class Segmenter(ABC):
         """Its form for one live meeting, which gives cuts after each block."""
         return self
 
+    def expecting(self, languages: Sequence[str]) -> "Segmenter":
+        """Its form for audio in which any language is allowed, and these are likely."""
+        return self
+
     def starting_at(self, sample: int) -> Self:
         """Its form for a stream that is only a part of the recording, and begins there."""
         return self

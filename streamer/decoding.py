@@ -17,6 +17,8 @@ class Decoding:
     beam: int = 1
     terms: tuple[str, ...] = ()
     verbatim: bool = False
+    prompt: str = ""  # a user's, in the style that is wanted
+    temperature: float = 0.0
 
     @classmethod
     def asked(
@@ -40,6 +42,10 @@ class Decoding:
                 raise UsageError(f"{own.name} ({own.setup}) cannot take terms; {cure}")
             if self.beam > 1 and Can.BEAM not in own.can:
                 raise UsageError(f"{own.name} has no beam search; leave out --beam")
+            if self.prompt and Can.PROMPT not in own.can:
+                raise UsageError(f"{own.name} cannot take a prompt; leave that out")
+            if self.temperature and Can.TEMPERATURE not in own.can:
+                raise UsageError(f"{own.name} ({own.setup}) decodes only at temperature 0")
 
     def __str__(self) -> str:
         name = "plain" if self.plain else "verbatim" if self.verbatim else "full"

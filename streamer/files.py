@@ -29,6 +29,7 @@ async def transcribe_file(
     labelling: Labelling,
     decoding: Decoding = FULL,
     on_progress: Callable[[float], object] = lambda seconds: None,
+    on_final: Callable[[Segment], object] = lambda segment: None,
 ) -> Transcript:
     segments: list[Segment] = []
     gaps: list[Gap] = []
@@ -43,6 +44,7 @@ async def transcribe_file(
         match event:
             case Final(segment):
                 segments.append(segment)
+                on_final(segment)
             case Gap():
                 gaps.append(event)
             case Translation():

@@ -19,6 +19,7 @@ from switchscribe.models.engine import Engine
 from switchscribe.models.prompts import prompt_for
 from switchscribe.models.recogniser import Can, Request, Slices
 from switchscribe.packing import pack
+from switchscribe.prompting import prompt_in
 from switchscribe.spellings import Spellings
 
 # Missed speech gets a window to itself, which costs as much as 30 s do. The rest shares windows:
@@ -70,11 +71,13 @@ class Recognition:
 
     def request(self, samples: Samples, language: str) -> Request:
         decoding = self._decoding
+        asked = prompt_in(decoding.prompt, language, tuple(self._spoken))
         return Request(
             samples,
             language,
-            prompt_for(language, decoding.verbatim),
+            f"{asked} {prompt_for(language, decoding.verbatim)}".strip(),
             beam=decoding.beam,
+            temperature=decoding.temperature,
             mixed="en" in self._spoken and LATIN not in scripts_of(language),
             terms=self._simplified_terms if language == "zh" else decoding.terms,
         )
@@ -96,7 +99,7 @@ class Recognition:
         windows = pack(segments, {s for s in can if s in alone or Can.WINDOWS not in can[s]})
         requests = [self.request(w.samples(self._tape.samples), w.language) for w in windows]
         if brief:  # for speech that it cannot make out, it would write the prompt
-            requests = [replace(request, prompt="", brief=True) for request in requests]
+            requests = [replace(r, prompt="", brief=True, temperature=0) for r in requests]
         async for number, heard in self.results(requests):
             for index, word in windows[number].unpack(heard):
                 words[index].append(word)

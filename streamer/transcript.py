@@ -1,6 +1,5 @@
 """The result of transcribing one recording."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -16,6 +15,7 @@ from switchscribe.core.segments import (
     SpeakerTurn,
     Translation,
     Word,
+    most_spoken,
     space_between,
 )
 
@@ -44,10 +44,7 @@ class Transcript:
     @property
     def languages(self) -> list[str]:
         """Those asked for or, failing that, those found, the most spoken first."""
-        spoken: Counter[str] = Counter()
-        for segment in self.segments:
-            spoken.update({segment.language: segment.length} if segment.language else {})
-        return list(self.asked_languages) or [language for language, _ in spoken.most_common()]
+        return list(self.asked_languages) or most_spoken(self.segments)
 
     @property
     def speakers(self) -> list[str]:

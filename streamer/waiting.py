@@ -1,7 +1,7 @@
 """Tasks that wait for a change of state, or for each other."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterable
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -30,9 +30,18 @@ class Signal:
 
 async def race(*works: Coroutine[Any, Any, object]) -> None:
     """Runs them until one ends, and cancels the others. An error comes out as it was raised."""
+    await _run(works, asyncio.FIRST_COMPLETED)
+
+
+async def together(*works: Coroutine[Any, Any, object]) -> None:
+    """Likewise, until all have ended or one has failed."""
+    await _run(works, asyncio.FIRST_EXCEPTION)
+
+
+async def _run(works: Iterable[Coroutine[Any, Any, object]], until: str) -> None:
     tasks = [asyncio.create_task(work) for work in works]
     try:
-        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait(tasks, return_when=until)
     finally:
         for task in tasks:
             task.cancel()

@@ -29,7 +29,7 @@ WITH_TIMES = {"response_format": "verbose_json", "timestamp_granularities[]": "w
 class Remote(Simple):
     """`name` is MODEL@URL. Making it sends a second of silence, to find a wrong address or key."""
 
-    can = Can(0)
+    can = Can.PROMPT
     batch_size = 2 * AT_ONCE
 
     def __init__(self, name: str, routed: Sequence[str] = ()) -> None:

@@ -36,7 +36,7 @@ INVENTED = 0.25  # a translation whose tokens are less likely has little to do w
 
 
 class Whisper:
-    can = WHISPER | Can.TERMS
+    can = WHISPER | Can.TERMS | Can.TEMPERATURE
 
     def __init__(
         self,
@@ -83,6 +83,7 @@ class Whisper:
                 request.most_tokens,
                 request.plain,
                 request.mixed,
+                request.temperature,
             )
             revise = partial(self._with_terms, request)
             if request.beam == 1:

@@ -22,6 +22,7 @@ class Style(NamedTuple):
 
     timed: Tensor  # timestamps enclose each phrase, and never run backwards
     mixed: Tensor  # English words may stand among those of another script
+    temperature: Tensor | None = None  # at which text is drawn; times and the end never are
 
 
 class Rules:
@@ -46,6 +47,9 @@ class Rules:
         """
         scores, times, untexted, unended = self._masked(logits, count, recent, latest, style)
         text, text_token = scores[:, : self._end].max(-1)
+        if style.temperature is not None:  # the best after Gumbel's noise is a fair draw
+            noise = -torch.empty_like(scores).exponential_().clamp_(min=1e-20).log_()
+            text_token = (scores + style.temperature[:, None] * noise)[:, : self._end].argmax(-1)
         text = text.masked_fill(untexted, NEVER)
         end = scores[:, self._end].masked_fill(unended, NEVER)
         token = text_token.masked_fill(end > text, self._end)

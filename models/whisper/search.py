@@ -35,6 +35,7 @@ class Opening:
     most: int | None = None  # tokens after the prompt
     may_loop: bool = False
     mixed: bool = False  # as in a style
+    temperature: float = 0.0
     revise: Callable[["Decoded", Trail], "Decoded"] | None = None  # the finished row
 
 
@@ -151,11 +152,13 @@ class Search:
             give_way()
             size = _round_up(len(owners)) if self._static else len(owners)
             front = self._rows.first(size)
+            heats = [openings[own].temperature for own in owners] + [0.0] * (size - len(owners))
+            heat = front.log_probabilities.new_tensor(heats) if any(heats) else None
             for _ in range(STEPS_BETWEEN_CHECKS if self._static else 1):
-                if size in self.graphs:
+                if size in self.graphs and heat is None:
                     self.graphs[size].replay()
                 else:
-                    self._step(front, longest)
+                    self._step(front, longest, heat)
                 longest += 1
 
     def _finished(self, decoded: list[int], done: bool, opening: Opening) -> list[int] | None:
@@ -287,14 +290,14 @@ class Search:
         rows.states[row, positions] = states
         return states
 
-    def _step(self, rows: _Rows, longest: int) -> None:
+    def _step(self, rows: _Rows, longest: int, heat: Tensor | None = None) -> None:
         """Add a token to each row. One that is done writes past its end, where nobody reads."""
         last = self._checkpoint.max_tokens - 1
         position = rows.position[:, None]
         logits = self._decoder.logits(self._forward(rows, position, longest)[:, 0])
         recent = rows.tokens.gather(1, torch.cat([(position - 1).clamp(min=0), position], 1))
         count = rows.position - rows.prompt_end
-        style = Style(rows.timed, rows.mixed)
+        style = Style(rows.timed, rows.mixed, heat)
         token, likelihood = self._rules.choose(logits, count, recent, rows.latest_time, style)
         token = token.masked_fill(rows.position >= last - 1, self._vocabulary.end)
         following = (position + 1).clamp(max=last)

@@ -17,7 +17,7 @@ from switchscribe.models.cache import read_json
 from switchscribe.models.recogniser import Request
 
 ENGLISH_ONLY_END = 50256  # the `.en` models have one text token fewer
-LONGEST_PROMPT = 64
+LONGEST_PROMPT = 160  # which leaves room for the words of 30 s
 UNFINISHED = "\ufffd"  # what the first bytes of a character decode to
 OPENING = "¿¡([{“‘„«「『（《"
 

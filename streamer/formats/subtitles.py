@@ -70,7 +70,7 @@ def cues(transcript: Transcript, naming: bool = False) -> list[Cue]:
             words = list(passage.words)
             if naming and last != (last := speaker):
                 words[0] = replace(words[0], text=f"{speaker}: {words[0].text}")
-            groups = list(_groups(words))
+            groups = list(phrases(words))
             for group, below in zip(groups, _shares(passage.translation, groups), strict=True):
                 span = group[0].start_sample, group[-1].end_sample
                 spoken.append(Cue(*span, _lines(group) + below, speaker))
@@ -101,7 +101,7 @@ def _shares(
             yield ()
 
 
-def _groups(words: Sequence[Word]) -> Iterator[Sequence[Word]]:
+def phrases(words: Sequence[Word]) -> Iterator[Sequence[Word]]:
     """A cue ends with a sentence or at a pause. What is too long is halved at its best break."""
     first = 0
     for index, word in enumerate(words, 1):

@@ -5,7 +5,7 @@ import logging
 import secrets
 import time
 from collections.abc import AsyncGenerator, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -63,6 +63,7 @@ class Host:
         self.meetings: dict[str, Meeting] = {}
         self.progress: dict[str, float] = {}  # seconds done, of what is being refined
         self.waiting: dict[str, Folder] = {}  # to be refined, in order
+        self.guests = 0  # streams that have a seat, and are no meetings
         self._tasks: set[asyncio.Task[None]] = set()
         self._admission = asyncio.Lock()
         self._work = Signal()
@@ -170,10 +171,20 @@ class Host:
 
     def check_seats(self) -> None:
         most = self.policy.most_meetings
-        if sum(map(_holds_seat, self.meetings.values())) >= most:
+        if self.guests + sum(map(_holds_seat, self.meetings.values())) >= most:
             raise BusyError(f"the server is full: it runs {most} meeting(s) at once; try later")
         if len(self.meetings) >= max(MOST_OPEN, 2 * most):
             raise BusyError("the server is full: too many meetings wait for their senders")
+
+    @contextmanager
+    def seat(self) -> Iterator[None]:
+        """For a live stream of which nothing is stored."""
+        self.check_seats()
+        self.guests += 1
+        try:
+            yield
+        finally:
+            self.guests -= 1
 
     async def running(self, id: str) -> Meeting:
         if (folder := self.store.open(id)).details.ended:

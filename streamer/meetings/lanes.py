@@ -20,19 +20,15 @@ from switchscribe.meetings.scribe import Scribe
 from switchscribe.meetings.speakers import take_up_speakers
 from switchscribe.models.engine import Engine
 from switchscribe.models.scheduler import Priority
+from switchscribe.pacing import FLOOD, HANDOVER, LONGEST_LAG, LONGEST_STEP, LOOK_S, STALL_S
 from switchscribe.pipeline import transcribe_live, transcribe_stream
 from switchscribe.segmenters.protocol import Segmenter
 from switchscribe.speakers.labelling import Speakers
 from switchscribe.translating import translatable
 from switchscribe.waiting import Signal, in_thread, race
 
-LONGEST_STEP = to_samples(4)
 STEP_BESIDE_BACKLOG = to_samples(1.2)  # short steps could take the whole machine, and starve it
-LONGEST_LAG = to_samples(15)
-HANDOVER = to_samples(2)  # lanes meet at the quietest point of a stretch this long
 LONGEST_PIECE = to_samples(180)  # of backlog, so that its words do not all come at the end
-STALL_S = 10  # without audio for this long, the words that were held back become final
-LOOK_S, FLOOD = 0.25, to_samples(1)  # more audio than this in that time is still the backlog
 
 
 class Lanes:

@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from switchscribe.core.audio import FRAME, Block, framed, smoothed
+from switchscribe.core.audio import Block
 from switchscribe.core.errors import OutputError
 from switchscribe.core.pcm import PcmFormat
 from switchscribe.devices.conversion import Converter
 from switchscribe.devices.profiles import Layout
 from switchscribe.disk import open_private, sync_folder, write_at, writing
+from switchscribe.pacing import quietest
 
 FRAMES_A_WRITE = 1 << 18
-QUIET_WIDTH = 11  # frames; longer than the closure inside a word
 
 
 class Recording:
@@ -55,7 +55,7 @@ class Recording:
     def quietest(self, start_sample: int, end_sample: int) -> int:
         """The best place in this stretch to hand over from one pipeline to another."""
         samples = Playback(self, start_sample).to(end_sample, last=True).samples
-        return start_sample + int(smoothed(framed(samples).var(1), QUIET_WIDTH).argmin()) * FRAME
+        return start_sample + quietest(samples)
 
     def close(self) -> None:
         self._file.close()

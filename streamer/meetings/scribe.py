@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import aclosing
-from dataclasses import replace
 
 from switchscribe.core.audio import to_samples
 from switchscribe.core.segments import Gap, Segment, Translation
@@ -34,7 +33,7 @@ class Scribe:
             async for event in events:
                 match event:
                     case Final(segment):
-                        finals.append(segment := self._turns.number(_moved(segment, origin)))
+                        finals.append(segment := self._turns.number(segment.with_origin(origin)))
                         stretch = [covered, covered := max(covered, segment.end_sample)]
                         fields = segment_fields(segment)
                         entries.append({"type": "final", "segment": fields, "covered": stretch})
@@ -49,7 +48,7 @@ class Scribe:
                         await self._store(entries, finals)
                         entries, finals = [], []
                     case Partial(segment):
-                        yield Partial(self._turns.preview(_moved(segment, origin)))
+                        yield Partial(self._turns.preview(segment.with_origin(origin)))
                     case Progress(sample):
                         yield Progress(origin + sample)
 
@@ -66,8 +65,3 @@ class Scribe:
     async def _append(self, entries: Sequence[Entry]) -> None:
         if entries:
             await in_thread(self._journal.append, entries)
-
-
-def _moved(segment: Segment, samples: int) -> Segment:
-    words = tuple(word.moved(samples) for word in segment.words)
-    return replace(segment.moved(samples), words=words)

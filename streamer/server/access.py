@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from switchscribe.core.errors import InputError
 from switchscribe.meetings.folder import Store
 from switchscribe.meetings.rooms import Rooms
-from switchscribe.server.refusals import Refusal
+from switchscribe.server.refusals import DEEPGRAM, OPENAI, Refusal
 from switchscribe.waiting import Signal
 
 PUBLIC = re.compile(r"/|/page/[\w.-]+")  # the page's own files, which hold nobody's words
@@ -29,6 +29,7 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+SCHEMES = "bearer", "token"
 PROXY_HEADERS = ("forwarded", "via", "x-real-ip", "x-forwarded-", "cf-connecting-ip")
 
 
@@ -48,15 +49,21 @@ class Access:
     def refusal(self, request: HTTPConnection) -> Refusal | None:
         headers, path = request.headers, request.scope["path"]
         host = headers.get("host", "").lower()
+        token = _token(request)
+        if DEEPGRAM.fullmatch(path) and _same(token, self.token):
+            return None  # Deepgram's users connect from pages of their own
         # A browser names the site whose page is asking, and lets no page change these headers.
         ours = {host, headers.get("x-forwarded-host", host).lower()}
         if "origin" in headers and headers["origin"].lower().partition("://")[2] not in ours:
             return Refusal("pages of other sites may not use this server", "forbidden", 403)
         if PUBLIC.fullmatch(path):
             return None
-        if token := _token(request):
-            if _same(token, self.token) or self._lets_view(token, request):
-                return None
+        if token and (_same(token, self.token) or self._lets_view(token, request)):
+            return None
+        # The vendors' SDKs insist on a key, so there a wrong one counts as none.
+        if token and not (
+            self.trust_local and (OPENAI.fullmatch(path) or DEEPGRAM.fullmatch(path))
+        ):
             return Refusal("that token is wrong, or is not for this", "forbidden", 401)
         # nginx, left to its defaults, gives itself away only by speaking HTTP/1.0.
         forwarded = request.scope.get("http_version") == "1.0" or any(
@@ -105,13 +112,17 @@ class Gate:
                 MutableHeaders(scope=message).update(HEADERS)
             await send(message)
 
-        await (refusal.response if refusal else self._app)(scope, receive, with_headers)
+        app = refusal.response(scope["path"]) if refusal else self._app
+        await app(scope, receive, with_headers)
 
 
 def _token(request: HTTPConnection) -> str:
-    """A browser cannot put a header on a WebSocket, so the query is a place for it too."""
+    """A browser cannot put a header on a WebSocket, so the query is a place for it too, and so
+    are the subprotocols."""
     scheme, _, value = request.headers.get("authorization", "").partition(" ")
-    return value.strip() if scheme.lower() == "bearer" else request.query_params.get("token", "")
+    if scheme.lower() not in SCHEMES:
+        scheme, value, *_ = [*request.scope.get("subprotocols", []), "", ""]
+    return value.strip() if scheme.lower() in SCHEMES else request.query_params.get("token", "")
 
 
 def _same(given: str, expected: str) -> bool:

@@ -16,6 +16,8 @@ from switchscribe.meetings.host import Host
 from switchscribe.server.access import Access, Gate
 from switchscribe.server.conversation import LARGEST_FRAME
 from switchscribe.server.editor import Editor
+from switchscribe.server.hosted.deepgram_socket import DeepgramSocket
+from switchscribe.server.hosted.openai_routes import OpenAiRoutes
 from switchscribe.server.links import Links
 from switchscribe.server.listener import Listener
 from switchscribe.server.metrics import registry_for
@@ -37,8 +39,8 @@ def create_app(listener: Listener, store: Store, desk: Desk, host: Host | None) 
     add_page(app, host)
 
     @app.exception_handler(SwitchscribeError)
-    async def refuse(_: Request, error: SwitchscribeError) -> Response:
-        return Refusal.of(error).response
+    async def refuse(request: Request, error: SwitchscribeError) -> Response:
+        return Refusal.of(error).response(request.scope["path"])
 
     @app.get("/healthz")
     async def health() -> dict[str, str]:
@@ -49,7 +51,7 @@ def create_app(listener: Listener, store: Store, desk: Desk, host: Host | None) 
         registry = registry_for(host, lambda: sockets.viewers)
         links = Links(host, access, listener.address)
         routes = Routes(host, desk.forget), RoomRoutes(host, access), TermRoutes(host)
-        for part in (sockets, *routes, links):
+        for part in (sockets, *routes, links, OpenAiRoutes(host), DeepgramSocket(host)):
             app.include_router(part.router)
 
         @app.get("/metrics")

@@ -32,14 +32,27 @@ async def converse(socket: WebSocket, conversation: Coroutine[Any, Any, None]) -
         await socket.close(refusal.close_code if refusal else 1000)
 
 
+async def send(socket: WebSocket, message: Any) -> None:
+    try:
+        await socket.send_json(message)
+    except RuntimeError:  # how the server says that it has closed this socket itself
+        raise WebSocketDisconnect from None
+    await asyncio.sleep(0)  # a reader with much to catch up on must not hold up the rest
+
+
 async def receive(socket: WebSocket) -> Message | bytes:
+    data = await frame_from(socket)
+    return parse(data) if isinstance(data, str) else data
+
+
+async def frame_from(socket: WebSocket) -> str | bytes:
     message = await socket.receive()
     if message["type"] == "websocket.disconnect":
         raise WebSocketDisconnect
     data: str | bytes = message.get("text") or message.get("bytes") or b""
     if len(data) > LARGEST_FRAME:
         raise UsageError(f"a frame of {len(data)} bytes is too large; the limit is {LARGEST_FRAME}")
-    return parse(data) if isinstance(data, str) else data
+    return data
 
 
 async def opening(socket: WebSocket) -> Message | bytes:

@@ -16,7 +16,10 @@ def registry_for(host: Host, viewers: Callable[[], int]) -> CollectorRegistry:
     gauges: dict[str, tuple[str, Callable[[], float]]] = {
         "meetings": ("Live meetings that have not ended", lambda: len(meetings)),
         "meetings_limit": ("Senders admitted at once", lambda: host.policy.most_meetings),
-        "senders": ("Connected senders", lambda: sum(m.sender is not None for m in meetings)),
+        "senders": (
+            "Connected senders",
+            lambda: host.guests + sum(m.sender is not None for m in meetings),
+        ),
         "viewers": ("Connected viewers", viewers),
         "lag_seconds": (
             "Audio received and not yet decoded, in the meeting that is furthest behind",

@@ -8,7 +8,6 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
-from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse
 
 from switchscribe.core.errors import BusyError, InputError, UsageError
@@ -19,10 +18,9 @@ from switchscribe.meetings.folder import Folder, now
 from switchscribe.meetings.host import Host
 from switchscribe.meetings.journal import as_event
 from switchscribe.server.messages import MeetingChange, body_of, one_line
+from switchscribe.server.uploads import parts_of
 from switchscribe.waiting import in_thread
 
-LARGEST_UPLOAD = 8 << 30
-LEAST_FREE = 1 << 30  # uploads leave this much of the disk to live meetings
 MOST_WAITING = 1000
 
 
@@ -120,22 +118,9 @@ class Routes:
 
 
 async def _store_body(request: Request, path: Path) -> None:
-    room = shutil.disk_usage(path.parent).free - LEAST_FREE
-
-    def check(size: int) -> None:
-        if size > LARGEST_UPLOAD:
-            raise UsageError(f"the file is too large; the limit is {LARGEST_UPLOAD >> 30} GiB")
-        if size > room:
-            raise BusyError("the server's disk is too full to take this file")
-
-    check(int(request.headers.get("content-length", 0)))
     with writing(path), open(open_private(path), "wb") as file:  # noqa: PTH123
-        try:
-            async for part in request.stream():
-                check(file.tell() + len(part))
-                await in_thread(file.write, part)
-        except ClientDisconnect:
-            raise UsageError("the upload broke off") from None
+        async for part in parts_of(request, path.parent):
+            await in_thread(file.write, part)
         file.flush()
         await in_thread(os.fsync, file.fileno())
 

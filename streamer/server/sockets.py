@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
-from fastapi import APIRouter, WebSocket, WebSocketDisconnect
+from fastapi import APIRouter, WebSocket
 
 from switchscribe.core.errors import AccessError, BusyError, UsageError
 from switchscribe.core.pcm import Lost, PcmFormat
@@ -13,7 +13,7 @@ from switchscribe.meetings.folder import Folder
 from switchscribe.meetings.host import Host
 from switchscribe.meetings.meeting import Meeting, ready_event
 from switchscribe.server.access import Access
-from switchscribe.server.conversation import converse, opening, receive
+from switchscribe.server.conversation import converse, opening, receive, send
 from switchscribe.server.messages import Configure, Gap, Plain, Start
 from switchscribe.waiting import race
 
@@ -107,11 +107,7 @@ class Sockets:
 async def _send(socket: WebSocket, events: AsyncGenerator[Entry]) -> None:
     async with aclosing(events):
         async for event in events:
-            try:
-                await socket.send_json(event)
-            except RuntimeError:  # how the server says that it has closed this socket itself
-                raise WebSocketDisconnect from None
-            await asyncio.sleep(0)  # a reader with much to catch up on must not hold up the rest
+            await send(socket, event)
 
 
 async def _take(socket: WebSocket, meeting: Meeting, host: Host) -> None:

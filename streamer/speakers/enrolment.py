@@ -23,7 +23,11 @@ MAIN_SHARE = 0.75
 
 
 async def enrol(
-    name: str, blocks: AsyncIterator[Block], clip_name: str, engine: VoiceEngine
+    name: str,
+    blocks: AsyncIterator[Block],
+    clip_name: str,
+    engine: VoiceEngine,
+    least_s: float = LEAST_S,
 ) -> Voiceprint:
     embedder, tape = engine.embedder, Tape()
     async for block in hear(blocks, engine, lambda gap: None):
@@ -37,9 +41,9 @@ async def enrol(
     shares: Counter[int] = Counter()
     for piece, voice in zip(pieces, voices, strict=True):
         shares[voice] += piece.length if piece.seconds else 0
-    if (seconds := sum(piece.seconds for piece in pieces)) < LEAST_S:
+    if (seconds := sum(piece.seconds for piece in pieces)) < least_s:
         raise InputError(
-            f"{clip_name} holds {seconds:.1f} s of speech; a voice needs {LEAST_S:g} s, "
+            f"{clip_name} holds {seconds:.1f} s of speech; a voice needs {least_s:g} s, "
             "and is better known from 15"
         )
     ((main, length),) = shares.most_common(1)

@@ -33,6 +33,7 @@ class Labelling:
     data: Path | None = None  # the folder with the voiceprints
     needed: bool = False  # so that a model that cannot be had is an error
     directed: bool = False  # the audio tells where speech comes from
+    known: tuple[Voiceprint, ...] | None = None  # instead of those in that folder
 
     @classmethod
     def asked(
@@ -78,6 +79,8 @@ class Labelling:
         say_once(f"{outcome}: {reason}")
 
     def _voiceprints(self, engine: VoiceEngine) -> list[Voiceprint]:
+        if self.known is not None:
+            return list(self.known)
         stored = Voiceprints(self.data or default_data()).read().values()
         kind = (engine.embedder.fingerprint, engine.embedder.width) if stored else None
         usable = [own for own in stored if (own.embedder_sha256, len(own.embedding)) == kind]

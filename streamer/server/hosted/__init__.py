@@ -1,0 +1,1 @@
+"""The interfaces of hosted transcription services, as translations of our own events."""
