@@ -7,7 +7,6 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, cast, get_args
 
-from switchscribe.api import run_blocking
 from switchscribe.bench.ablation.study import Study
 from switchscribe.bench.ablation.systems import Plan
 from switchscribe.bench.datasets import Selection
@@ -15,6 +14,7 @@ from switchscribe.bench.metrics.interest import Terms
 from switchscribe.bench.metrics.tokens import Metric
 from switchscribe.bench.report.published import METRICS
 from switchscribe.bench.report.report import Report
+from switchscribe.cluster import Cluster
 from switchscribe.core.errors import UsageError, say_once
 from switchscribe.core.languages import Languages
 from switchscribe.jobs import prepare_folder
@@ -53,6 +53,8 @@ def run(
     export: bool = False,
     page_hours: float = 3,
     speakers: str | int = "auto",
+    ray: str | None = None,
+    workers: int | None = None,
     progress: Progress = lambda total_s: nullcontext(lambda seconds: None),
     **running: Any,
 ) -> Report:
@@ -74,6 +76,11 @@ def run(
         terms_of(terms),
     )
     plan.check()
+    cluster = Cluster.asked(
+        ray, workers, running.get("device", "auto"), running.get("precision", "auto")
+    )
+    if cluster and "live" in _listed(modes, lower=True):
+        raise UsageError("live rows are timed, and need a machine to themselves; leave out --ray")
     # Nobody's enrolled voice is to bear on a benchmark, or to be named in its results.
     labelling = Labelling.asked(speakers, folder / "cache", running.get("speaker_model"))
     listed = Terms(plan.terms) if plan.terms else None
@@ -92,10 +99,8 @@ def run(
     counted = cast(Metric, metric or METRICS.get(preset or "", "mer"))
     study = Study(found, plan.systems(found, bool(preset)), folder, counted, listed, page_hours)
     prepare_folder(folder)
-    with progress(study.total_s) as advance:
-        run_blocking(
-            study.run(labelling, {"language_model": DEFAULT_LANGUAGE_MODEL} | running, advance)
-        )
+    with cluster.connected() if cluster else nullcontext(), progress(study.total_s) as advance:
+        study.run(labelling, {"language_model": DEFAULT_LANGUAGE_MODEL} | running, advance, cluster)
     for exported in study.export() if export else ():
         say_once(f"segments are in {exported}")
     return study.report(preset)

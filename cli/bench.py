@@ -106,6 +106,8 @@ def bench(
         float, Option(min=0, metavar="HOURS", help="How much audio the page may hold.")
     ] = 3,
     speakers: options.Speakers = "auto",
+    ray: options.Ray = None,
+    workers: options.Workers = None,
     loading: Models,
 ) -> None:
     """Compare segmenters with the reference's own cuts. Run it again to resume."""
@@ -119,6 +121,8 @@ def bench(
         export=export,
         page_hours=page_hours,
         speakers=speakers,
+        ray=ray,
+        workers=workers,
         progress=progress_bar,
         **vars(rows),
         **vars(data),

@@ -145,3 +145,15 @@ Translate = Annotated[
 Translation = Annotated[bool, Option(help="Include the translation, if there is one.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that exist.")]
 Port = Annotated[int, Option(min=0, max=65535, help="0 takes any free one.")]
+Ray = Annotated[
+    str | None,
+    Option(
+        "--ray",
+        metavar="ADDRESS|local",
+        help="Spread the recordings over a Ray cluster, or over this machine's GPUs or cores.",
+    ),
+]
+Workers = Annotated[
+    int | None,
+    Option(min=1, metavar="N", help="With --ray. Without this, one for each GPU or few cores."),
+]

@@ -48,25 +48,29 @@ def transcribe(
     speakers: options.Speakers = "auto",
     data: options.Data = None,
     translate: options.Translate = None,
+    ray: options.Ray = None,
+    workers: options.Workers = None,
     *,
     running: Running,
 ) -> None:
     """Transcribe recordings."""
     import asyncio
+    from functools import partial
 
     from switchscribe.batch import Batch
     from switchscribe.cli.report import report
     from switchscribe.cli.terminal import print_result, progress_bar, say
+    from switchscribe.cluster import Cluster
     from switchscribe.core.languages import Languages
     from switchscribe.decoding import Decoding
     from switchscribe.devices.profiles import profile_of
     from switchscribe.formats import parse_formats
     from switchscribe.jobs import plan, prepare_folder
-    from switchscribe.models.engine import Engine
     from switchscribe.settings import Settings, together_of
     from switchscribe.speakers.labelling import Labelling
     from switchscribe.terms import terms_of
 
+    cluster = Cluster.asked(ray, workers, running.device, running.precision)
     names = parse_formats(formats or "txt")
     labelling = Labelling.asked(speakers, data, running.speaker_model, "rttm" in names)
     allowed = Languages.parse(languages).into(translate)
@@ -90,15 +94,20 @@ def transcribe(
     )
     batch = Batch(jobs, settings)
     if batch.has_work:
-        engine = Engine(model, allowed.codes, **vars(running))
-        settings.prepare(engine)
+        load = partial(settings.engine, model, **vars(running))
+        if not cluster:
+            engine = load()
+            say(f"model: {engine.recogniser.name} ({engine.recogniser.setup})")
         if output:
             prepare_folder(output)
-        say(f"model: {engine.recogniser.name} ({engine.recogniser.setup})")
         if terms:
             say(f"terms: {len(settings.decoding.terms)} from {terms}")
         with progress_bar(batch.total_s) as advance:
-            asyncio.run(batch.run(engine, advance))
+            if cluster:
+                with cluster.connected():
+                    batch.run_on(cluster, load, advance)
+            else:
+                asyncio.run(batch.run(engine, advance))
     if batch.printable:
         print_result(batch.printable)
     report(batch)

@@ -19,6 +19,7 @@ _pool = ThreadPoolExecutor(CORES, "switchscribe-onnx")
 def open_session(path: Path) -> Any:
     import onnxruntime
 
+    onnxruntime.disable_telemetry_events()  # in case it was imported before this package
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1  # no pool to fight torch's
     options.enable_mem_pattern = False  # it would keep a plan for each length of input

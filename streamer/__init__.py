@@ -1,5 +1,6 @@
 """Transcribes long meetings in several languages, each word in the language it was spoken in."""
 
+import os
 from typing import TYPE_CHECKING
 
 from switchscribe.core.lazy import importing
@@ -12,6 +13,10 @@ if TYPE_CHECKING:
     from switchscribe.formats import render
     from switchscribe.segmenters.protocol import Cuts, Segmenter
     from switchscribe.transcript import Transcript
+
+# Before they are imported, since these libraries would otherwise report to their makers.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 __all__ = [
     "Client",

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, cast
+from typing import Any, Literal, cast
 
 from switchscribe.annotation import Annotations
 from switchscribe.core.errors import UsageError
@@ -11,6 +11,7 @@ from switchscribe.core.languages import Languages
 from switchscribe.decoding import FULL, Decoding
 from switchscribe.devices.profiles import Profile
 from switchscribe.formats.readers import read_annotations
+from switchscribe.models.catalogue import Models
 from switchscribe.models.engine import Engine
 from switchscribe.pipeline import check_languages
 from switchscribe.segmenters.lookup import Choice, name_of, segmenter_of
@@ -63,6 +64,10 @@ class Settings:
             engine.translator(self.languages.translate)
         if engine.chat:
             engine.chat.check()
+
+    def engine(self, model: Models | None, **options: Any) -> Engine:
+        self.prepare(engine := Engine(model, self.languages.codes, **options))
+        return engine
 
     @property
     def _choice(self) -> Choice:

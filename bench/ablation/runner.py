@@ -2,13 +2,14 @@
 systems share whatever they have in common."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from switchscribe.annotation import Annotation
+from switchscribe.api import run_blocking
 from switchscribe.bench import latency
 from switchscribe.bench.ablation import provenance
 from switchscribe.bench.ablation.cache import Cache, Stored, Work
@@ -54,6 +55,22 @@ class Result:
     arrivals: Sequence[latency.Arrival] = ()  # of a live run
 
 
+class Found(NamedTuple):
+    """By places in the runner's lists, which mean the same in another process."""
+
+    system: int
+    recording: int
+    result: Result
+
+
+class Verdict(NamedTuple):
+    """What shows once a model is loaded."""
+
+    setup: str
+    lacking: list[str]
+    refusals: list[str]  # why, for each system that cannot run
+
+
 class Runner:
     """For the systems of one model. `ready` has ready-made cuts by their name and recording."""
 
@@ -74,17 +91,19 @@ class Runner:
         routing = Routing.parse(systems[0].model)
         needed = spoken if told or not routing.rest else ()
         self._engine = engine = Engine(systems[0].model, needed, **running)
-        self.lacking = [code for code in spoken if code not in engine.recogniser.languages]
-        self.refusals = {own: why for own in systems if (why := self._refusal(own, spoken))}
-        self._systems = [own for own in systems if own not in self.refusals]
+        self._lacking = [code for code in spoken if code not in engine.recogniser.languages]
+        refusals = {own: why for own in systems if (why := self._refusal(own, spoken))}
+        self._systems = {own: number for number, own in enumerate(systems) if own not in refusals}
         cutting = [own for own in self._systems if own.kind == "segmenter"]
         for codes in filter(None, {self._known(own.languages) for own in recordings}):
             Settings(Languages(codes), labelling=labelling).prepare(engine)
         for system in cutting:
             segmenter_of(system.source).prepare(engine)  # type: ignore[arg-type]
         speakers = labelling.start(engine)
-        self.setup = engine.recogniser.setup
-        machine = [provenance.hardware(), provenance.versions(provenance.RECOGNISING), self.setup]
+        self.verdict = Verdict(
+            setup := engine.recogniser.setup, self._lacking, [*refusals.values()]
+        )
+        machine = [provenance.hardware(), provenance.versions(provenance.RECOGNISING), setup]
         local = (own for own in routing.within(needed).models if not REMOTE.fullmatch(own))
         weights = [provenance.weights_of(model_folder(own)) for own in local]
         self._model = [machine, weights, engine.recogniser.name]
@@ -99,41 +118,39 @@ class Runner:
         self._blocks: dict[Path, list[Block]] = {}
 
     def _known(self, languages: Sequence[str]) -> tuple[str, ...]:
-        return tuple(code for code in languages if code not in self.lacking)
+        return tuple(code for code in languages if code not in self._lacking)
 
     def _refusal(self, system: System, spoken: Sequence[str]) -> str | None:
         """A model that lacks a language can still be given the others' own segments."""
-        if self.lacking and not (system.kind == "oracle" and system.given):
-            return f"{system.model} lacks {', '.join(self.lacking)}"
+        if self._lacking and not (system.kind == "oracle" and system.given):
+            return f"{system.model} lacks {', '.join(self._lacking)}"
         try:
             system.decoding.check(self._engine, self._known(spoken))
         except UsageError as error:
             return str(error).partition(";")[0]
         return None
 
-    async def results(self) -> AsyncIterator[tuple[System, Recording, Result]]:
-        for group in self._groups():
-            heard = await self._cache.results([self._hearing(own) for own in group])
-            for system in self._systems:
-                results = await (
+    def results(self, numbers: Iterable[int]) -> Iterator[Found]:
+        """For these of the recordings."""
+        for places in self._groups(numbers):
+            group = [self._recordings[own] for own in places]
+            heard = run_blocking(self._cache.results([self._hearing(own) for own in group]))
+            for system, number in self._systems.items():
+                work = (
                     self._live(system, group) if system.live else self._file(system, group, heard)
                 )
-                for recording, result in zip(group, results, strict=True):
-                    yield system, recording, result
+                yield from map(partial(Found, number), places, run_blocking(work))
             self._blocks.clear()
 
-    def _groups(self) -> Iterator[list[Recording]]:
+    def _groups(self, numbers: Iterable[int]) -> Iterator[list[int]]:
         """Short recordings run together, so that batches fill."""
-        group: list[Recording] = []
-        for recording in self._recordings:
-            group.append(recording)
-            if (
-                sum(max(own.duration / LONGEST_S, 1) for own in group)
-                >= self._engine.recogniser.batch_size
-                or recording.duration > 2 * LONGEST_S
-            ):
+        group, windows = [], 0.0
+        for number in numbers:
+            group.append(number)
+            windows += (own := max(self._recordings[number].duration / LONGEST_S, 1))
+            if windows >= self._engine.recogniser.batch_size or own > 2:
                 yield group
-                group = []
+                group, windows = [], 0
         if group:
             yield group
 
@@ -160,7 +177,7 @@ class Runner:
                 for own in held
             ]
         cuts = [[Segment(*fields) for fields in own["cuts"]] for own in cut]
-        cuts = [[s for s in own if s.language not in self.lacking] for own in cuts]
+        cuts = [[s for s in own if s.language not in self._lacking] for own in cuts]
         decoded = await self._cache.results(list(map(partial(self._decoding, system), group, cuts)))
         results = []
         for recording, segments, *stages in zip(group, cuts, heard, cut, decoded, strict=True):

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,8 @@ from switchscribe.bench import latency
 from switchscribe.bench.ablation import provenance
 from switchscribe.bench.ablation.cache import Cache
 from switchscribe.bench.ablation.export import export
-from switchscribe.bench.ablation.runner import Result, Runner
+from switchscribe.bench.ablation.runner import Result, Runner, Verdict
+from switchscribe.bench.ablation.spreading import results_of
 from switchscribe.bench.ablation.systems import ORACLE, System
 from switchscribe.bench.clips import Hypotheses, clip_name
 from switchscribe.bench.datasets.dataset import Dataset, Recording
@@ -25,6 +27,7 @@ from switchscribe.bench.report.page import write_page
 from switchscribe.bench.report.report import Report
 from switchscribe.bench.report.timelines import Timelines
 from switchscribe.bench.scoring import measure
+from switchscribe.cluster import Cluster
 from switchscribe.core.errors import InputError
 from switchscribe.core.segments import Segment
 from switchscribe.disk import write_atomically
@@ -51,6 +54,7 @@ class Study:
         self._cut: dict[System, list[tuple[Recording, Sequence[Segment]]]] = defaultdict(list)
         self._setups: dict[str, str] = {}
         self._refusals: list[str] = []
+        self._spread = False
         references = {own.name: own.reference for own in dataset.recordings}
         if not any(own.text for own in references.values()):
             raise InputError(f"the references of {dataset.name} hold no words")
@@ -73,28 +77,34 @@ class Study:
         runs = len(self._findings) - len(self._outside)
         return runs * sum(own.duration for own in self._dataset.recordings)
 
-    async def run(
-        self, labelling: Labelling, running: Mapping[str, Any], advance: Callable[[float], object]
+    def run(
+        self,
+        labelling: Labelling,
+        running: Mapping[str, Any],
+        advance: Callable[[float], object],
+        cluster: Cluster | None = None,
     ) -> None:
         """`advance` is told of each further number of seconds that is done."""
         recordings, cache = self._dataset.recordings, Cache(self._output / "cache")
         inside = (own for own in self._findings if own not in self._outside)
-        for model, systems in groupby(inside, lambda own: own.model):
-            runner = Runner(list(systems), recordings, self._ready, labelling, running, cache)
-            self._setups[model] = runner.setup
-            self._refusals += runner.refusals.values()
-            for system, findings in self._findings.items():
-                findings.lacking = runner.lacking if system.model == model else findings.lacking
-            for _ in runner.refusals:
-                advance(sum(own.duration for own in recordings))
-            async for system, recording, result in runner.results():
-                self._add(system, recording, result)
-                advance(recording.duration)
-            del runner  # or two models would be in memory at once
+        self._spread = cluster is not None
+        for model, group in groupby(inside, lambda own: own.model):
+            systems = list(group)
+            load = partial(Runner, systems, recordings, self._ready, labelling, running, cache)
+            for found in results_of(load, recordings, cluster):
+                if isinstance(found, Verdict):
+                    self._setups[model] = found.setup
+                    self._refusals += found.refusals
+                    for system in (own for own in self._findings if own.model == model):
+                        self._findings[system].lacking = found.lacking
+                    advance(len(found.refusals) * sum(own.duration for own in recordings))
+                else:
+                    self._add(systems[found.system], recordings[found.recording], found.result)
+                    advance(recordings[found.recording].duration)
         for system, hypotheses in self._outside.items():
             for recording in recordings:
-                found = hypotheses[recording.name]
-                self._add(system, recording, Result(found, found.cuts if found.timed else []))
+                theirs = hypotheses[recording.name]
+                self._add(system, recording, Result(theirs, theirs.cuts if theirs.timed else []))
 
     def export(self) -> list[Path]:
         """A folder for each way of cutting. Where the language's being given alters it, two."""
@@ -124,6 +134,8 @@ class Study:
             *self._dataset.notes,
             *(f"A dash stands where {why}." for why in dict.fromkeys(self._refusals + lacks)),
             *["There is no oracle, since not all references have times."] * (not oracles),
+            *["Times are those of single workers on Ray, not of the hardware named."]
+            * self._spread,
         ]
         report = Report(self._dataset, every, self._metric, preset, notes, facts)
         systems = list(self._findings)

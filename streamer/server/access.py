@@ -121,7 +121,7 @@ def _token(request: HTTPConnection) -> str:
     are the subprotocols."""
     scheme, _, value = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() not in SCHEMES:
-        scheme, value, *_ = [*request.scope.get("subprotocols", []), "", ""]
+        scheme, _, value = " ".join(request.scope.get("subprotocols", [])[:2]).partition(" ")
     return value.strip() if scheme.lower() in SCHEMES else request.query_params.get("token", "")
 
 

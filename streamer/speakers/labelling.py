@@ -48,6 +48,12 @@ class Labelling:
     def beside(self, layout: Layout | None) -> "Labelling":
         return replace(self, directed=layout is not None and layout.directed)
 
+    def portable(self) -> "Labelling":
+        """With the stored voices in it, so that it means the same on another machine."""
+        if self.known is not None or self.mode == "off":
+            return self
+        return replace(self, known=tuple(Voiceprints(self.data or default_data()).read().values()))
+
     def start(self, engine: VoiceEngine) -> Speakers:
         """For a new recording. This blocks while it loads the models."""
         if self.mode == "off":
@@ -79,9 +85,7 @@ class Labelling:
         say_once(f"{outcome}: {reason}")
 
     def _voiceprints(self, engine: VoiceEngine) -> list[Voiceprint]:
-        if self.known is not None:
-            return list(self.known)
-        stored = Voiceprints(self.data or default_data()).read().values()
+        stored = self.portable().known or ()
         kind = (engine.embedder.fingerprint, engine.embedder.width) if stored else None
         usable = [own for own in stored if (own.embedder_sha256, len(own.embedding)) == kind]
         if unusable := {own.name for own in stored} - {own.name for own in usable}:

@@ -27,7 +27,12 @@ BOTH = {"language": "multi", "language_hint": ["en", "de"]}
 @pytest.fixture
 def connect(hosted, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    places = {"base": hosted.http, "agent_rest": hosted.http, "production": hosted.url, "agent": hosted.url}
+    places = {
+        "base": hosted.http,
+        "agent_rest": hosted.http,
+        "production": hosted.url,
+        "agent": hosted.url,
+    }
     environment = deepgram.DeepgramClientEnvironment(**places)
     client = deepgram.DeepgramClient(api_key="whatever-the-program-has", environment=environment)
     return lambda model="nova-3", **options: client.listen.v1.connect(model=model, **options)
@@ -36,7 +41,9 @@ def connect(hosted, monkeypatch):
 def valid(message):
     """The SDK takes whatever comes, so each message is put through its type as well."""
     assert type(message).__name__ == f"ListenV1{message.type}"
-    return TypeAdapter(type(message)).validate_python(message.model_dump(exclude_unset=True, warnings=False), strict=True)
+    return TypeAdapter(type(message)).validate_python(
+        message.model_dump(exclude_unset=True, warnings=False), strict=True
+    )
 
 
 def pieces(data, size):
@@ -84,12 +91,19 @@ def assert_bilingual(results, most_errors=0.45):
     truth = [turn(own["start_time"], own["end_time"], own["language"]) for own in TURNS]
     right = [speaker_at(truth, turn(w.start, w.end, "")) == w.language for w in words_of(results)]
     assert np.mean(right) > 0.85
-    assert all(a.start + a.duration == pytest.approx(b.start, abs=0.002) for a, b in pairwise(results))
+    assert all(
+        a.start + a.duration == pytest.approx(b.start, abs=0.002) for a, b in pairwise(results)
+    )
 
 
 def test_a_live_talk(connect, sample):
     frames = pieces(to_pcm(np.pad(sample, (0, 48_000))), 3200)
-    options = {"interim_results": True, "vad_events": True, "utterance_end_ms": 1500, "smart_format": True}
+    options = {
+        "interim_results": True,
+        "vad_events": True,
+        "utterance_end_ms": 1500,
+        "smart_format": True,
+    }
     with connect(**PCM, **BOTH, **options, endpointing=300) as connection:
         heard = talk(connection, frames, 0.1)
     messages = [message for message, _ in heard]
@@ -129,7 +143,10 @@ def test_bare_audio_in_pieces_of_any_size(connect, sample, tmp_path, encoding):
     assert text_of(results).startswith("good morning everyone")  # no marks unless they are wanted
 
 
-@pytest.mark.parametrize(("name", "options"), [("a.ogg", {"encoding": "ogg-opus"}), ("a.ogg", {"encoding": "opus"}), ("a.webm", {})])
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("a.ogg", {"encoding": "ogg-opus"}), ("a.ogg", {"encoding": "opus"}), ("a.webm", {})],
+)
 def test_opus_in_a_container(connect, sample, tmp_path, name, options):
     data = write_audio(tmp_path / name, sample, "libopus", 48_000).read_bytes()
     assert_bilingual(finals(transcribed(connect, pieces(data, 1000), **options, **BOTH)))
@@ -144,7 +161,9 @@ def until_finalized(connection):
 
 
 def test_finalize_gives_all_so_far_and_the_stream_goes_on(connect, sample, tmp_path):
-    data = write_audio(tmp_path / "a.webm", sample, "libopus", 48_000, options={"live": "1"}).read_bytes()
+    data = write_audio(
+        tmp_path / "a.webm", sample, "libopus", 48_000, options={"live": "1"}
+    ).read_bytes()
     with connect(**BOTH) as connection:
         connection.send_media(data[: len(data) // 5])
         first = until_finalized(connection)
@@ -179,8 +198,10 @@ def test_speakers_count_from_zero(connect, recordings):
 
 def test_each_channel_of_a_call_has_its_own_results(connect, sample):
     call = np.stack([turn_audio(sample, own)[:70_000] for own in (0, 1)], 1)
-    messages = transcribed(connect, [to_pcm(call)], **PCM, **BOTH, channels=2, multichannel=True, endpointing=False)
-    assert "morning" in text_of(finals(messages, 0)) and "morgen" in text_of(finals(messages, 1))
+    messages = transcribed(
+        connect, [to_pcm(call)], **PCM, **BOTH, channels=2, multichannel=True, endpointing=False
+    )
+    assert "morning" in text_of(finals(messages, 0)) and "zahlen" in text_of(finals(messages, 1))
     assert messages[-1].channels == 2
 
 
@@ -200,7 +221,13 @@ def test_keep_alive_holds_a_silent_socket_open(connect, sample):
 @pytest.mark.parametrize(
     "query",
     [
-        *("redact=pci", "callback=http://localhost/", "replace=a:b", "numerals=true", "model=small"),
+        *(
+            "redact=pci",
+            "callback=http://localhost/",
+            "replace=a:b",
+            "numerals=true",
+            "model=small",
+        ),
         *("language=klingon", "language_hint=klingon", "encoding=speex", "keywords=word:-2"),
         *("endpointing=soon", "sample_rate=&encoding=mulaw", "made_up=1"),
     ],
@@ -215,7 +242,7 @@ def test_what_cannot_be_honoured_is_refused_by_name(hosted, query):
 
 
 def test_the_sdk_sees_a_refusal_and_none_for_what_is_turned_off(connect):
-    with pytest.raises(deepgram.core.ApiError, match="400"), connect(redact="pci"):
+    with pytest.raises(InvalidStatus, match="400"), connect(redact="pci"):
         pass
     harmless = {"numerals": False, "profanity_filter": False, "tag": "a", "mip_opt_out": True}
     assert [own.type for own in transcribed(connect, [], **harmless)] == ["Metadata"]
@@ -242,7 +269,8 @@ def test_another_sites_page_needs_the_token(hosted):
 def test_streams_take_seats_and_give_them_back(hosted):
     def refused():
         try:
-            hosted.socket("/v1/listen").close()
+            with hosted.socket("/v1/listen"):
+                return None
         except InvalidStatus as refusal:
             return refusal.response.status_code
 

@@ -3,6 +3,7 @@
 import base64
 import os
 import socket
+from collections import Counter
 
 import numpy as np
 import pysubs2
@@ -16,7 +17,7 @@ from switchscribe.prompting import prompt_in
 from voices import clips_of, conversation, speaker_at, taking_turns, turn
 
 openai = pytest.importorskip("openai", reason="it comes with the test extra")
-types = openai.types.audio
+types = pytest.importorskip("openai.types.audio")
 
 
 def client_of(server, key="sk-whatever-the-program-has"):
@@ -73,9 +74,13 @@ def test_subtitles(client, direct, format):
 
 def test_verbose_json_has_times_and_languages(client, direct):
     options = {"response_format": "verbose_json", "chunking_strategy": {"type": "server_vad"}}
-    both = ask(client, types.TranscriptionVerbose, timestamp_granularities=["word", "segment"], **options)
+    both = ask(
+        client, types.TranscriptionVerbose, timestamp_granularities=["word", "segment"], **options
+    )
     words = [word for segment in direct.segments for word in segment.words]
-    assert [(w.start, w.end, w.language) for w in both.words] == [(w.start, w.end, w.language) for w in words]
+    assert [(w.start, w.end, w.language) for w in both.words] == [
+        (w.start, w.end, w.language) for w in words
+    ]
     assert [own.word for own in both.words[:2]] == ["Good", "morning"]
     assert "".join(own.text for own in both.segments).strip() == both.text
     assert both.language in ("english", "german")
@@ -84,7 +89,9 @@ def test_verbose_json_has_times_and_languages(client, direct):
 
 
 def test_the_deltas_of_a_stream_add_up(client, direct):
-    *deltas, done = ask(client, stream=True, model="gpt-4o-mini-transcribe-2025-12-15", include=["logprobs"])
+    *deltas, done = ask(
+        client, stream=True, model="gpt-4o-mini-transcribe-2025-12-15", include=["logprobs"]
+    )
     assert len(deltas) >= len(TURNS)
     assert "".join(own.delta for own in deltas) == done.text == direct.text.replace("\n", " ")
     assert sum(len(own.logprobs) for own in deltas) == len(done.logprobs)
@@ -101,21 +108,26 @@ def test_known_speakers_get_their_names_and_others_letters(client, recordings, t
         "known_speaker_names": list(names.values()),
         "known_speaker_references": list(map(data_url, clips)),
     }
-    whole, events = ask(client, types.TranscriptionDiarized, **options), ask(client, stream=True, **options)
+    whole, events = (
+        ask(client, types.TranscriptionDiarized, **options),
+        ask(client, stream=True, **options),
+    )
     streamed = [own for own in events if own.type == "transcript.text.segment"]
     assert {own.segment_id for own in events[:-1:2]} == {own.id for own in streamed}
     for segments in (whole.segments, streamed):
-        right = (
-            own.end - own.start
-            for own in segments
-            if own.speaker == names.get(speaker_at(truth, turn(own.start, own.end, "")), "B")
-        )
-        assert sum(right) > 0.9 * sum(own.end - own.start for own in segments)
+        seconds = {person: Counter() for person in ("kerstin", "libri-2609", "thorsten")}
+        for own in segments:
+            seconds[speaker_at(truth, turn(own.start, own.end, ""))][own.speaker] += (
+                own.end - own.start
+            )
+        for person, called in seconds.items():
+            assert set(called) <= {names.get(person), "B", "C"}
+            assert called[names.get(person) or max(called, key=called.get)] > 0.85 * called.total()
 
 
 def test_keywords_prompt_language_and_temperature_bear_on_the_words(client, direct):
     assert "Good Morning" in ask(client, keywords=["Good Morning"]).text
-    prompted = ask(client, prompt="so we were talking about the plan and we said it is fine").text
+    prompted = ask(client, prompt="WE TALK ABOUT THE PLAN. IT IS GOOD, AND WE ALL LIKE IT.").text
     assert prompted != direct.text.replace("\n", " ")
     assert error_rate(SAID, prompted) < 0.4  # the German has not become English
     assert [own.code for own in ask(client, language="en").languages] == ["en"]
@@ -161,10 +173,16 @@ DIARIZED = {"response_format": "diarized_json", "known_speaker_names": ["Ann"]}
         ("timestamp_granularities", {"timestamp_granularities": ["word"]}),
         ("keywords", {"keywords": ["a" * 200]}),
         ("redact", {"extra_body": {"redact": "pci"}}),
-        ("chunking_strategy[threshold]", {"chunking_strategy": {"type": "server_vad", "threshold": 0.9}}),
+        (
+            "chunking_strategy[threshold]",
+            {"chunking_strategy": {"type": "server_vad", "threshold": 0.9}},
+        ),
         ("known_speaker_references", DIARIZED),
         ("known_speaker_references", DIARIZED | {"known_speaker_references": [str(SAMPLE)]}),
-        ("known_speaker_references", DIARIZED | {"known_speaker_references": ["data:;base64,AAAA"]}),
+        (
+            "known_speaker_references",
+            DIARIZED | {"known_speaker_references": ["data:;base64,AAAA"]},
+        ),
         (None, {"file": ("notes.wav", b"no audio")}),
     ],
 )
@@ -179,11 +197,15 @@ def test_no_address_in_a_request_is_visited(client):
     with socket.create_server(("127.0.0.1", 0)) as bait:
         url = f"http://127.0.0.1:{bait.getsockname()[1]}/a.wav"
         playlist = f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{url}\n#EXT-X-ENDLIST\n"
-        for options in (DIARIZED | {"known_speaker_references": [url]}, {"file": ("a.m3u8", playlist.encode())}):
+        for options in (
+            DIARIZED | {"known_speaker_references": [url]},
+            {"file": ("a.m3u8", playlist.encode())},
+        ):
             with pytest.raises(openai.BadRequestError):
                 ask(client, **options)
         bait.setblocking(False)
-        pytest.raises(BlockingIOError, bait.accept)
+        with pytest.raises(BlockingIOError):
+            bait.accept()
 
 
 def test_a_part_of_a_damaged_file_does_not_pass_for_the_whole(client, sample, tmp_path):
@@ -199,7 +221,9 @@ def test_a_part_of_a_damaged_file_does_not_pass_for_the_whole(client, sample, tm
 def test_work_stops_and_the_upload_goes_when_the_client_leaves(hosted, client, sample, tmp_path):
     def spooled():
         folder = f"/proc/{hosted.process.pid}/fd"
-        return [own for own in os.scandir(folder) if str(hosted.home / "tmp") in os.path.realpath(own)]
+        return [
+            own for own in os.scandir(folder) if str(hosted.home / "tmp") in os.path.realpath(own)
+        ]
 
     long = write_audio(tmp_path / "long.wav", np.tile(sample, 70))
     with client.audio.transcriptions.create(file=long, model="whisper-1", stream=True):

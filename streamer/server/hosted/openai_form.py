@@ -36,7 +36,7 @@ LISTS = {
 }
 MOST_KNOWN = 16
 LARGEST_FIELD, LARGEST_TEXT = 16 << 20, 64 << 20  # one, and all but the file together
-SHORTEST_REFERENCE_S = 1.0  # of speech
+SHORTEST_REFERENCE_S = 0.5  # of speech
 DATA_URL = re.compile(r"data:[^,]*;base64,", re.IGNORECASE)
 
 
