@@ -64,7 +64,6 @@ class Run:
         self._rate, self._channels = first.sample_rate, first.layout.nb_channels
         self._start_s, self._taken = start_s, 0
         self._waiting = av.AudioFifo()  # converting a second at a time keeps Python's share small
-        self._to_float = av.AudioResampler("flt")
         self._converter = Converter(self._rate, names, layout, to_samples(start_s))
 
     @property
@@ -88,10 +87,18 @@ class Run:
     def _convert(self, last: bool) -> Iterator[Block]:
         frames = np.zeros((0, self._channels), np.float32)
         if (waiting := self._waiting.read()) is not None:
-            waiting.pts = None
-            parts = [frame.to_ndarray() for frame in self._to_float.resample(waiting)]
-            frames = np.concatenate(parts, 1, dtype=np.float32).reshape(-1, self._channels)
+            frames = _floats(waiting)
         sane = np.where(np.abs(frames) <= LARGEST_SAMPLE, frames, 0)  # NaN too
         block = self._converter(sane, last)
         if len(block.samples):
             yield block
+
+
+def _floats(frame: av.AudioFrame) -> Floats:
+    """(samples, channels). FFmpeg's converter would start threads, and keep them for long."""
+    values = frame.to_ndarray()
+    values = values.T if frame.format.is_planar else values.reshape(frame.samples, -1)
+    floats = np.ascontiguousarray(values, np.float32)
+    if values.dtype.kind == "f":
+        return floats
+    return floats / np.float32(2 ** (8 * values.itemsize - 1)) - (values.dtype.kind == "u")

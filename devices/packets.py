@@ -28,6 +28,11 @@ class Packets:
         self._decoder: _Bare | _Contained | None = None
         self._run: Run | None = None
 
+    @property
+    def may_wait(self) -> bool:
+        """Whether a block can take longer than its decoding does."""
+        return self._codec is None or isinstance(self._decoder, _Contained)
+
     def feed(self, data: bytes) -> Iterator[Block]:
         """Their starts mean nothing: each follows the last."""
         if self._decoder is None:
@@ -57,10 +62,10 @@ class Packets:
                     self._run = Run(frame, 0, [""] * channels, APART if self._apart else None)
                 yield from self._run.add(frame)
         except av.FFmpegError as error:
-            raise InputError(
-                f"the audio cannot be decoded ({first_line(error)}); "
-                "without a container, it needs its encoding and sample rate"
-            ) from error
+            cure = "; outside a container, it needs its encoding and sample rate" * (
+                not self._codec
+            )
+            raise InputError(f"the audio cannot be decoded ({first_line(error)}){cure}") from error
 
 
 class _Bare:

@@ -31,14 +31,15 @@ from switchscribe.speakers.labelling import Speakers
 from switchscribe.waiting import Signal
 
 MOST_WAITING = to_samples(3600)
-SAMPLE_BYTES = 4
+FLOAT_BYTES = 4
 
 
 @dataclass(frozen=True)
 class Flushed:
-    """All before this is final, as `flush` has asked."""
+    """All before this is final."""
 
     sample: int
+    asked: bool = True  # by `flush`; otherwise the audio has stalled
 
 
 Relayed = Final | Partial | Settled | Flushed
@@ -61,7 +62,7 @@ class Relay:
 
     @property
     def end_sample(self) -> int:
-        return self._position + len(self._held) // SAMPLE_BYTES
+        return self._position + len(self._held) // FLOAT_BYTES
 
     async def add(self, samples: Samples, room: int = MOST_WAITING) -> None:
         """It waits while more than `room` samples do."""
@@ -125,6 +126,7 @@ class Relay:
                 yield self._take(quietest(self._peek(HANDOVER)), start)
                 return
             yield self._take(min(self._waiting, LONGEST_STEP), start)
+        self._break(Flushed(self._position, asked=False))
 
     async def _flooding(self) -> AsyncIterator[Block]:
         start = self._position
@@ -151,11 +153,11 @@ class Relay:
         self._change.notify()
 
     def _peek(self, count: int) -> Samples:
-        return np.frombuffer(self._held[: count * SAMPLE_BYTES], np.float32)
+        return np.frombuffer(self._held[: count * FLOAT_BYTES], np.float32)
 
     def _take(self, count: int, origin: int) -> Block:
         block = Block(self._position - origin, self._peek(count))
-        del self._held[: count * SAMPLE_BYTES]
+        del self._held[: count * FLOAT_BYTES]
         self._position += count
         self._change.notify()
         return block

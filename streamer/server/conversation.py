@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from fastapi import WebSocket, WebSocketDisconnect
+from starlette.types import Receive
 
 from switchscribe.core.errors import SwitchscribeError, UsageError
 from switchscribe.server.messages import Message, parse
@@ -49,10 +50,16 @@ async def frame_from(socket: WebSocket) -> str | bytes:
     message = await socket.receive()
     if message["type"] == "websocket.disconnect":
         raise WebSocketDisconnect
-    data: str | bytes = message.get("text") or message.get("bytes") or b""
+    data: str | bytes = message["bytes"] if message.get("text") is None else message["text"]
     if len(data) > LARGEST_FRAME:
         raise UsageError(f"a frame of {len(data)} bytes is too large; the limit is {LARGEST_FRAME}")
     return data
+
+
+async def departure(receive: Receive) -> None:
+    """Waits until the client of a request or a socket has gone."""
+    while not (await receive())["type"].endswith(".disconnect"):
+        pass
 
 
 async def opening(socket: WebSocket) -> Message | bytes:

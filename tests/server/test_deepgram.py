@@ -9,14 +9,19 @@ from itertools import pairwise
 
 import av
 import numpy as np
+import psutil
 import pytest
 import soxr
 from pydantic import TypeAdapter
 from websockets.exceptions import ConnectionClosedError, InvalidStatus
 
 from serving import eventually
-from support import SAID, SAMPLE, TURNS, error_rate, turn_audio, write_audio
+from support import SAID, SAMPLE, TURNS, error_rate, turn_audio, word, write_audio
 from switchscribe.core.pcm import to_pcm
+from switchscribe.core.segments import Segment
+from switchscribe.events import Final, Settled
+from switchscribe.server.hosted.deepgram_query import Query
+from switchscribe.server.hosted.deepgram_results import Results
 from voices import conversation, speaker_at, taking_turns, turn
 
 deepgram = pytest.importorskip("deepgram", reason="it comes with the test extra")
@@ -165,6 +170,7 @@ def test_finalize_gives_all_so_far_and_the_stream_goes_on(connect, sample, tmp_p
         tmp_path / "a.webm", sample, "libopus", 48_000, options={"live": "1"}
     ).read_bytes()
     with connect(**BOTH) as connection:
+        assert not words_of(until_finalized(connection))
         connection.send_media(data[: len(data) // 5])
         first = until_finalized(connection)
         assert "next year" in text_of(first)
@@ -206,12 +212,14 @@ def test_each_channel_of_a_call_has_its_own_results(connect, sample):
 
 
 def test_keep_alive_holds_a_silent_socket_open(connect, sample):
-    with connect(**PCM) as kept, connect(**PCM, language="en") as left:
-        left.send_media(to_pcm(turn_audio(sample, 0)))
+    with connect(**PCM, language="en") as kept, connect(**PCM, language="en") as left:
+        for own in (kept, left):
+            own.send_media(to_pcm(turn_audio(sample, 0)))
         for _ in range(4):
             time.sleep(3)
             kept.send_keep_alive()
-        assert [own.type for own, _ in talk(kept, [])] == ["Metadata"]
+        assert valid(kept.recv()).speech_final  # the words have not waited for more audio
+        assert talk(kept, [])[-1][0].type == "Metadata"
         messages = []
         with pytest.raises(ConnectionClosedError, match=r"1011.*NET-0001"):
             messages.extend(left)
@@ -229,7 +237,12 @@ def test_keep_alive_holds_a_silent_socket_open(connect, sample):
             "model=small",
         ),
         *("language=klingon", "language_hint=klingon", "encoding=speex", "keywords=word:-2"),
-        *("endpointing=soon", "sample_rate=&encoding=mulaw", "made_up=1"),
+        *(
+            "endpointing=soon",
+            "utterance_end_ms=" + "9" * 400,
+            "sample_rate=&encoding=mulaw",
+            "made_up=1",
+        ),
     ],
 )
 def test_what_cannot_be_honoured_is_refused_by_name(hosted, query):
@@ -250,8 +263,9 @@ def test_the_sdk_sees_a_refusal_and_none_for_what_is_turned_off(connect):
 
 def test_bad_messages_and_bad_audio_are_explained(hosted):
     with hosted.socket("/v1/listen") as socket:
-        socket.send("hello")
-        assert json.loads(socket.recv(60))["variant"] == "SchemaError"
+        for text in ("hello", ""):
+            socket.send(text)
+            assert json.loads(socket.recv(60))["variant"] == "SchemaError"
         socket.send(bytes(200_000))
         assert "encoding" in json.loads(socket.recv(60))["description"]
         with pytest.raises(ConnectionClosedError, match=r"1008.*DATA-0000"):
@@ -280,3 +294,24 @@ def test_streams_take_seats_and_give_them_back(hosted):
             stack.enter_context(hosted.socket("/v1/listen")).send(SAMPLE.read_bytes()[:20_000])
         assert refused() == 503
     eventually(lambda: not refused())
+
+
+def test_a_long_endpointing_is_told_after_the_utterances_end_and_nothing_unclear_is():
+    results = Results(Query.of({"endpointing": "2000", "utterance_end_ms": "1000"}), [0, 1], {})
+    said = Segment(0, 0).with_words([word(0, 0.5, "yes"), word(0.5, 1, "[unclear]")])
+    events = [Final(said), *(Settled(16_000 * own) for own in (1, 2, 3, 4))]
+    first, end, second = (message for event in events for message in results.of(event))
+    assert first["channel"]["alternatives"][0]["transcript"] == "yes"
+    assert (first["speech_final"], end["type"], second["speech_final"]) == (
+        False,
+        "UtteranceEnd",
+        True,
+    )
+
+
+def test_streams_leave_no_threads_behind(hosted, connect):
+    threads = psutil.Process(hosted.process.pid).num_threads
+    before = threads()
+    for _ in range(20):
+        transcribed(connect, [SAMPLE.read_bytes()[:6000]], language="en")
+    assert threads() < before + 15

@@ -40,6 +40,8 @@ HARMLESS = {
 }
 WEIGHT = re.compile(r":(-?)[\d.]+$")
 
+Milliseconds = Annotated[int, Field(ge=0, le=10**9)]
+
 
 def _off_as_none(value: str) -> str | None:
     return {"false": None, "true": "0"}.get(value.lower(), value)
@@ -56,8 +58,8 @@ class Query(Parameters):
     channels: int = 1
     multichannel: bool = False
     interim_results: bool = False
-    endpointing: Annotated[Annotated[int, Field(ge=0)] | None, BeforeValidator(_off_as_none)] = 10
-    utterance_end_ms: int | None = Field(None, ge=0)
+    endpointing: Annotated[Milliseconds | None, BeforeValidator(_off_as_none)] = 10
+    utterance_end_ms: Milliseconds | None = None
     vad_events: bool = False
     punctuate: bool = False
     smart_format: bool = False
@@ -82,7 +84,7 @@ class Query(Parameters):
 
     @property
     def diarized(self) -> bool:
-        return self.diarize or bool(self.diarize_model)
+        return self.diarize or self.diarize_model.lower() not in ("", "false")
 
     @property
     def hints(self) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from switchscribe.core.audio import to_samples, to_seconds
 from switchscribe.core.segments import (
     CLAUSE_ENDS,
     SENTENCE_ENDS,
+    UNCLEAR,
     Segment,
     Word,
     join_words,
@@ -42,19 +43,19 @@ class Results:
         self._start = self._settled = 0  # the first is of the next final result
         self._held: list[Said] = []
         self._interim: list[Said] = []
-        self._last: Word | None = None  # of an utterance that has not ended
-        self._speaking = False
+        self._last: Word | None = None
+        self._speaking = self._endpoint_due = self._end_due = False
 
     def of(self, event: Relayed) -> Iterator[Json]:
         match event:
             case Final(segment):
-                for word in segment.words:
+                for word in _clear(segment):
                     yield from self._silent_until(word.start_sample)
                     if self._is_full():
                         yield self._final(word.start_sample)
                     yield from self._begun(word)
                     self._held.append((word, segment.speaker))
-                    self._last = word
+                    self._last, self._endpoint_due, self._end_due = word, True, True
             case Settled(sample):
                 self._settled = sample
                 yield from self._silent_until(sample)
@@ -62,17 +63,17 @@ class Results:
                     yield self._final(sample)
             case Partial(segment):
                 yield from self._partial(segment)
-            case Flushed(sample):
-                yield self._final(sample, ended=True) | {"from_finalize": True}
+            case Flushed(sample, asked) if asked or self._endpoint_due:
+                yield self._final(sample, self._endpoint_due) | {"from_finalize": asked}
 
     def rest(self) -> Iterator[Json]:
-        if self._held or self._settled > self._start:
-            yield self._final(self._settled, ended=bool(self._held))
+        if self._endpoint_due or self._settled > self._start:
+            yield self._final(self._settled, self._endpoint_due)
 
     def _partial(self, segment: Segment) -> Iterator[Json]:
-        for word in segment.words[:1]:
+        for word in _clear(segment)[:1]:
             yield from self._begun(word)
-        said = self._held + [(word, segment.speaker) for word in segment.words]
+        said = self._held + [(word, segment.speaker) for word in _clear(segment)]
         if self._query.interim_results and said != self._interim:
             self._interim = said
             yield self._result(said, max(segment.end_sample, self._settled))
@@ -86,9 +87,9 @@ class Results:
         if self._last is None:
             return
         pause = sample - self._last.end_sample
-        over = self._long_pause is not None and pause >= self._long_pause
-        ended = self._pause is not None and pause >= self._pause
-        if self._held and (ended or over):
+        over = self._end_due and self._long_pause is not None and pause >= self._long_pause
+        ended = self._endpoint_due and self._pause is not None and pause >= self._pause
+        if ended or (over and self._held):
             yield self._final(sample, ended)
             self._speaking = False
         if over:
@@ -97,7 +98,7 @@ class Results:
                 "channel": self._channel,
                 "last_word_end": self._last.end,
             }
-            self._last = None
+            self._end_due = False
 
     def _is_full(self) -> bool:
         if not self._held:
@@ -110,6 +111,7 @@ class Results:
         end = max(end, self._start, *(word.end_sample for word, _ in self._held))
         result = self._result(self._held, end) | {"is_final": True, "speech_final": ended}
         self._speaking &= bool(self._held) and not ended
+        self._endpoint_due &= not ended
         self._start, self._held, self._interim = end, [], []
         return result
 
@@ -149,3 +151,8 @@ class Results:
             },
             "metadata": self._metadata,
         }
+
+
+def _clear(segment: Segment) -> list[Word]:
+    """A voice agent would answer the mark for unclear speech as if it had been said."""
+    return [word for word in segment.words if word.text != UNCLEAR]

@@ -20,12 +20,12 @@ from switchscribe.meetings.host import Host
 from switchscribe.relay import MOST_WAITING, Relay
 from switchscribe.segmenters.language import LanguageSegmenter
 from switchscribe.server.access import SCHEMES
-from switchscribe.server.conversation import frame_from, send
+from switchscribe.server.conversation import departure, frame_from, send
 from switchscribe.server.hosted.deepgram_query import Control, Query
 from switchscribe.server.hosted.deepgram_results import Json, Results
 from switchscribe.server.hosted.parameters import blaming, labelling_for
 from switchscribe.server.refusals import POLICY_VIOLATION, Refusal
-from switchscribe.waiting import race, together
+from switchscribe.waiting import in_thread, race, together
 
 IDLE_S = 10
 IDLE = 1011, f"NET-0001: neither audio nor KeepAlive came for {IDLE_S} s"
@@ -47,7 +47,7 @@ class DeepgramSocket:
             },
         }
         self.router.add_api_websocket_route("/v1/listen", self.listen)
-        self.router.post("/v1/listen", response_model=None)(_prerecorded)
+        self.router.api_route("/v1/listen", methods=["GET", "POST"], response_model=None)(_other)
 
     async def listen(self, socket: WebSocket) -> None:
         try:
@@ -110,8 +110,7 @@ class _Stream:
             )
         for relay in self._channels(1):
             relay.stop()
-        while (await self._socket.receive())["type"] != "websocket.disconnect":
-            pass
+        await departure(self._socket.receive)
         raise WebSocketDisconnect
 
     async def _obey(self, frame: str | bytes) -> bool:
@@ -129,9 +128,11 @@ class _Stream:
             return True
         if control.type == "Finalize":
             await self._hear(self._packets.flush())
-            for number, relay in enumerate(self._relays):
-                if control.channel in (None, number):
-                    relay.flush()
+            relays = self._channels(self._query.channels if self._query.multichannel else 1)
+            for relay in (
+                relays[control.channel :][: None if control.channel is None else 1] or relays
+            ):
+                relay.flush()
         elif control.type == "Configure":
             await send(self._socket, {"request_id": self._id, **self._configure(control)})
         return control.type != "CloseStream"
@@ -154,7 +155,9 @@ class _Stream:
         return {"type": "ConfigureSuccess", "keyterms": control.keyterms}
 
     async def _hear(self, blocks: Iterator[Block]) -> None:
-        for block in blocks:
+        while block := (
+            await in_thread(next, blocks, None) if self._packets.may_wait else next(blocks, None)
+        ):
             channels = block.samples.reshape(len(block.samples), -1).T
             if len(relays := self._channels(len(channels))) != len(channels):
                 raise InputError("the audio changes its number of channels midway")
@@ -186,5 +189,5 @@ class _Stream:
         await together(*map(of_channel, range(len(self._relays))))
 
 
-async def _prerecorded() -> NoReturn:
+async def _other() -> NoReturn:
     raise UsageError("/v1/listen is only a socket here; send files to /v1/audio/transcriptions")

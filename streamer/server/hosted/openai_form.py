@@ -138,7 +138,11 @@ async def form_of(request: Request) -> AsyncIterator[Form]:
             if sum(len(own) for _, own in parser.items if isinstance(own, str)) > LARGEST_TEXT:
                 raise UsageError(f"the fields are too large; the limit is {LARGEST_TEXT >> 20} MiB")
 
-    limits = {"max_files": 1, "max_fields": MOST_TERMS + 200, "max_part_size": LARGEST_FIELD}
+    limits = {
+        "max_files": 1 + MOST_KNOWN,
+        "max_fields": MOST_TERMS + 200,
+        "max_part_size": LARGEST_FIELD,
+    }
     parser = MultiPartParser(request.headers, bounded(), **limits)  # type: ignore[arg-type]
     try:
         with writing(folder):
@@ -159,6 +163,9 @@ def _gathered(data: FormData) -> dict[str, Any]:
         name = re.sub(r"\[(\d*|type)\]$", "", key)
         if value == "":
             continue
+        if (name == "file") == isinstance(value, str):
+            wanted = "a file, as with curl -F file=@talk.wav" if name == "file" else "text"
+            raise ParameterError(name, f"it must be {wanted}")
         if name in LISTS:
             fields.setdefault(name, []).append(value)
         else:

@@ -19,6 +19,7 @@ from switchscribe.core.segments import Segment
 from switchscribe.devices.file import AudioFile
 from switchscribe.files import transcribe_file
 from switchscribe.meetings.host import Host
+from switchscribe.server.conversation import departure
 from switchscribe.server.hosted.openai_form import form_of
 from switchscribe.server.hosted.openai_replies import Json, Reply
 from switchscribe.server.refusals import ParameterError, Refusal
@@ -46,7 +47,9 @@ class OpenAiRoutes:
         router.get("/v1/models")(self.models)
         router.get("/v1/models/{name:path}")(self.model)
         router.add_route("/v1/audio/transcriptions", self, ["POST"])  # type: ignore[arg-type]
-        router.post("/v1/audio/translations", response_model=None)(_translations)
+        router.api_route("/v1/audio/{other:path}", methods=["GET", "POST"], response_model=None)(
+            _other
+        )
 
     async def models(self) -> Json:
         return {"object": "list", "data": [await self.model(name) for name in self._names]}
@@ -79,7 +82,7 @@ class OpenAiRoutes:
                 settings, reply = await form.settings(self._host), Reply(form)
                 name = PureWindowsPath(form.file.filename or "").name[-200:] or "the file"
                 with await in_thread(AudioFile, form.file.file, name) as audio:
-                    await race(answer(), _departure(receive))
+                    await race(answer(), departure(receive))
         finally:
             self._requests -= 1
 
@@ -128,10 +131,5 @@ def _sent(event: Json) -> str:
     return f"data: {json.dumps(event)}\n\n"
 
 
-async def _departure(receive: Receive) -> None:
-    while (await receive())["type"] != "http.disconnect":
-        pass
-
-
-async def _translations() -> NoReturn:
-    raise UsageError("this route only transcribes; for a translation, use /v1/uploads?translate=en")
+async def _other() -> NoReturn:
+    raise UsageError("of OpenAI's audio API, this server has only POST /v1/audio/transcriptions")
