@@ -37,8 +37,8 @@ class Request:
     samples: Samples
     language: str
     prompt: str = ""  # text that the recogniser takes to have come before
-    # The audio is short and time presses: a recogniser may then leave out work that only full
-    # windows need. It is also the way to a second opinion, where the usual one gave no words.
+    # The audio is short and time presses, so Whisper writes no timestamps. That is also the way to
+    # a second opinion, where the usual one gave no words.
     brief: bool = False
     settled: Sequence[Word] = ()  # the audio begins with these, and they are not to be returned
     draft: Sequence[Word] = ()  # a guess at what follows, which may save time and changes nothing
@@ -90,11 +90,11 @@ class Slices:
 
     samples: Samples
     frames: Sequence[tuple[int, int]]  # start and end of each part
-    brief: bool = False  # as in a request
+    rough: bool = False  # it may be heard at a fraction of the cost, and a little less surely
 
     @classmethod
-    def whole(cls, samples: Samples, brief: bool = False) -> "Slices":
-        return cls(samples, [(0, WINDOW // FRAME)], brief)
+    def whole(cls, samples: Samples) -> "Slices":
+        return cls(samples, [(0, WINDOW // FRAME)])
 
 
 @dataclass(frozen=True)

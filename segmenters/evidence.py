@@ -45,10 +45,10 @@ class Evidence:
     windows: list[tuple[int, int]]  # the cells that were encoded together
 
 
-async def gather_evidence(cells: Cells, engine: Engine) -> Evidence:
+async def gather_evidence(cells: Cells, engine: Engine, rough: bool = False) -> Evidence:
     # Smoothing favours the long pauses between sentences, which are best heard whole.
     windows = split_long(smoothed(cells.harm, 5), 0, len(cells.harm), WINDOW // CELL)
-    requests = [Slices(cells.samples[a:b].ravel(), _slices(b - a)) for a, b in windows]
+    requests = [Slices(cells.samples[a:b].ravel(), _slices(b - a), rough) for a, b in windows]
     logs, features = [], []
     for (start, end), found in zip(windows, await engine.identify(requests), strict=True):
         logs.append(np.log(found.probabilities + 1e-9).repeat(SLICE_STEP, 0)[: end - start])

@@ -82,7 +82,7 @@ async def reconsider_replies(
     unusual.sort(key=lambda reply: -len(reply[1]))
     unusual = unusual[: FREE_HEARINGS + len(labels) // CELLS_A_HEARING]
     clips = [levelled(cells.samples[own].ravel()) for _, own in unusual]
-    heard = await engine.identify([Slices.whole(clip, brief=True) for clip in clips])
+    heard = await engine.identify([Slices.whole(clip) for clip in clips])
     handicap = [ENGLISH_HANDICAP / 2 * (language == "en") for language in languages]
     labels = labels.copy()
     for (odds, own), found in zip(unusual, heard, strict=True):

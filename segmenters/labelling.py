@@ -17,6 +17,8 @@ DOUBT = 0.005  # no single cell rules a language out
 WINDOW_BIAS = 0.35  # the share of a window's mean opinion that is taken out of each of its slices
 ROUNDS = 8
 SLICE_WEIGHT = 0.5
+CLEAR_LEAD = 2.0  # in a cell, where both the slices and the adaptation have a say
+MOST_UNCLEAR = 0.06  # of the speech; where one voice speaks two languages it is thrice that
 
 
 def switch_prices(cells: Cells) -> Floats:
@@ -45,6 +47,14 @@ def label_cells(
         if (labels == before).all():
             break
     return labels, scores
+
+
+def is_clear(cells: Cells, labels: Labels, scores: Floats) -> bool:
+    """Whether the labels lead so widely that better evidence would hardly change them."""
+    own = labels[:, None] == np.arange(scores.shape[1])
+    leads = scores[own] - np.where(own, -np.inf, scores).max(1)
+    unclear = leads < CLEAR_LEAD * (labels.min() < labels.max()) * cells.speech
+    return bool(cells.speech[unclear].sum() <= MOST_UNCLEAR * cells.speech.sum())
 
 
 def _bounded(logs: Floats) -> Floats:

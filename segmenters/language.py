@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from switchscribe.core.audio import Block, Floats, runs, to_frames
+from switchscribe.core.audio import WINDOW, Block, Floats, runs, to_frames
 from switchscribe.core.segments import Segment
 from switchscribe.models.engine import Engine
 from switchscribe.models.vad import SPEECH_OFF
@@ -16,7 +16,7 @@ from switchscribe.segmenters.discovery import discover
 from switchscribe.segmenters.evidence import Cells, gather_evidence
 from switchscribe.segmenters.habits import Habits, reconsider_replies, speaker_changes
 from switchscribe.segmenters.horizons import horizons, segment_in
-from switchscribe.segmenters.labelling import label_cells
+from switchscribe.segmenters.labelling import is_clear, label_cells
 from switchscribe.segmenters.live import LiveLanguageSegmenter
 from switchscribe.segmenters.pauses import cut_harm, near_speech, split_long, without_scraps
 from switchscribe.segmenters.protocol import LONGEST_S, Cuts, Segmenter, check_range
@@ -78,10 +78,13 @@ async def _turns(
     habits: Habits,
 ) -> list[_Turn]:
     cells = Cells.of(horizon, harm, speaker_changes(horizon))
-    evidence = await gather_evidence(cells, engine)
-    columns = [names.index(language) for language in spoken if language in names]
-    columns += await discover(cells, evidence, engine, columns)
-    labels, scores = await asyncio.to_thread(label_cells, cells, evidence, columns)
+    for rough in (True, False) if cells.samples.size > WINDOW else (False,):
+        evidence = await gather_evidence(cells, engine, rough)
+        columns = [names.index(language) for language in spoken if language in names]
+        columns += await discover(cells, evidence, engine, columns)
+        labels, scores = await asyncio.to_thread(label_cells, cells, evidence, columns)
+        if is_clear(cells, labels, scores):
+            break
     heard = [names[column] for column in columns]
     slices = evidence.log_probabilities[:, columns]
     labels = await reconsider_english(cells, labels, scores, slices, heard, engine)

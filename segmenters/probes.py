@@ -100,7 +100,7 @@ class Probes:
 
     async def _identify(self, spans: Sequence[tuple[int, int]]) -> list[Identified]:
         clips = [self._tape.samples(start * FRAME, end * FRAME) for start, end in spans]
-        return await self._engine.identify([Slices.whole(clip, brief=True) for clip in clips])
+        return await self._engine.identify([Slices.whole(clip) for clip in clips])
 
     def _speech(self, start: int, end: int) -> int:
         return int((self._tape.speech(start * FRAME, end * FRAME) > SPEECH_ON).sum())

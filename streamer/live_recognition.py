@@ -51,7 +51,7 @@ class LiveRecognition:
     async def step(self, cuts: Cuts) -> tuple[list[Segment], list[Segment]]:
         """The words that have become final, and those that may still change."""
         closed, growing = self._remaining(cuts.segments), self._remaining(cuts.open)
-        pieces = await self._recognition.with_languages(closed + growing, brief=True)
+        pieces = await self._recognition.with_languages(closed + growing)
         closed, growing = self._due(pieces[: len(closed)], pieces[len(closed) :], cuts)
         pieces = closed + growing
         decodes = await asyncio.gather(*map(self._decode, pieces))

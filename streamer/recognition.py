@@ -52,16 +52,14 @@ class Recognition:
         self.spellings.learn(word for own in words for word in own)
         self.segments = [self.finished(s, w) for s, w in zip(segments, words, strict=True) if w]
 
-    async def with_languages(self, segments: list[Segment], brief: bool = False) -> list[Segment]:
+    async def with_languages(self, segments: list[Segment]) -> list[Segment]:
         allowed = self._languages.codes or self._engine.recogniser.languages
         unknown = [segment for segment in segments if segment.language is None]
         if not unknown or len(allowed) == 1:
             return [replace(s, language=s.language or allowed[0]) for s in segments]
         names = self._engine.identified_languages(self._languages.codes)
         columns = [column for column, name in enumerate(names) if name in allowed]
-        requests = [
-            Slices.whole(self._tape.samples(s.start_sample, s.end_sample), brief) for s in unknown
-        ]
+        requests = [Slices.whole(self._tape.samples(s.start_sample, s.end_sample)) for s in unknown]
         detected = (
             names[columns[found.probabilities[0, columns].argmax()]]
             for found in await self._engine.identify(requests)

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from switchscribe.models.scheduler import give_way
+from switchscribe.models.whisper.audio_cache import attend
 from switchscribe.models.whisper.checkpoint import Checkpoint
 from switchscribe.models.whisper.kernels import Kernels
 from switchscribe.models.whisper.loops import loop_start
@@ -95,7 +96,9 @@ class _Steps:
         self._decoder, self._kernels = decoder, kernels
         self._bias = None if bias is None else bias.to(kernels.device, kernels.dtype)[None]
         pairs = (decoder.audio_keys_values(n, encoded) for n in range(checkpoint.decoder_layers))
-        self._audio = [((k - k.mean(2, True)).contiguous(), v.contiguous()) for k, v in pairs]
+        self._cache = kernels.audio_cache
+        stowed = (self._cache.stowed(key, value, encoded.shape[1]) for key, value in pairs)
+        self._audio = [(keys.contiguous(), values.contiguous()) for keys, values in stowed]
         self._text: dict[int, Tensor] = {}  # by layer: (2, rows, heads, tokens, 64)
         self._length = 0
 
@@ -109,11 +112,11 @@ class _Steps:
         def own(layer: int, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
             earlier = [self._text[layer]] if layer in self._text else []
             cache = self._text[layer] = torch.cat([*earlier, torch.stack([key, value])], 3)
-            return self._kernels.attend(query, cache[0], cache[1], mask)
+            return attend(query, cache[0], cache[1], mask)
 
         def cross(layer: int, query: Tensor) -> Tensor:
             abreast = query.transpose(0, 1).flatten(1, 2)[None]
-            heard = self._kernels.attend(abreast, *self._audio[layer], self._bias)
+            heard = self._cache.attend(abreast, *self._audio[layer], self._bias)
             return torch.unflatten(heard[0], 1, fed.shape).transpose(0, 1)
 
         return self._decoder.logits(self._decoder(fed, positions.expand_as(fed), own, cross)[:, -1])

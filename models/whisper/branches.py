@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from switchscribe.models.whisper.audio_cache import attend
 from switchscribe.models.whisper.kernels import Kernels
 from switchscribe.models.whisper.network import Decoder
 
@@ -63,11 +64,11 @@ class Branches:
             for index, new in enumerate((key, value), 2 * layer):
                 parts = self._cache[index][:, :, :known], F.pad(new, (0, 0, 0, spare))
                 self._cache[index] = torch.cat(parts, 2)
-            return kernels.attend(query, self._cache[2 * layer], self._cache[2 * layer + 1], mask)
+            return attend(query, self._cache[2 * layer], self._cache[2 * layer + 1], mask)
 
         def cross(layer: int, query: Tensor) -> Tensor:
             keys, values = trail.audio_cache[2 * layer : 2 * layer + 2]
-            return kernels.attend(query, keys, values, trail.audio_bias)
+            return kernels.audio_cache.attend(query, keys, values, trail.audio_bias)
 
         places = [(tip.token, trail.begin + tip.fork + len(tip.ancestors)) for tip in tips]
         tokens, positions = torch.tensor([places], device=kernels.device).unbind(2)

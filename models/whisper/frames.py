@@ -27,9 +27,19 @@ class Frames:
     dense: int  # the first frames, of which none is left out
     positions: Tensor  # (frames,) in the window
     bias: Tensor | None  # (frames,) the logarithm of how many frames each stands for
+    stride: int = 1  # among the dense ones
 
     def __len__(self) -> int:
         return len(self.positions)
+
+    def halved(self, x: Tensor) -> tuple[Tensor, "Frames"]:
+        """Each two of the dense frames of (rows, frames, width) become their mean."""
+        paired = min(self.dense, FRAMES - TAIL) // self.stride // 2 * 2
+        x = torch.cat([x[:, :paired:2].lerp(x[:, 1:paired:2], 0.5), x[:, paired:]], 1)
+        bias = torch.zeros(len(self)) if self.bias is None else self.bias
+        positions = torch.cat([self.positions[:paired:2], self.positions[paired:]])
+        bias = torch.cat([bias[:paired:2] + math.log(2), bias[paired:]])
+        return x, Frames(self.dense, positions, bias, 2 * self.stride)
 
 
 def frames_for(samples: int) -> Frames:

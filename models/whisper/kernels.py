@@ -7,6 +7,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from switchscribe.models.whisper.audio_cache import AudioCache
+
 Layer = Callable[[Tensor], Tensor]
 Weights = dict[str, Tensor]
 
@@ -21,6 +23,15 @@ class Kernels:
     def precision(self) -> str:
         return str(self.dtype).removeprefix("torch.")
 
+    @property
+    def for_tokens(self) -> "Kernels":
+        """Those for the decoder's steps, whose products have only a few rows."""
+        return self
+
+    @property
+    def audio_cache(self) -> AudioCache:
+        return AudioCache(self.dtype)
+
     def linear(self, weights: Weights, name: str, output: torch.dtype) -> Layer:
         """Take the product called `name` out of `weights`."""
         weight = weights.pop(f"{name}.weight").to(self.device, self.dtype)
@@ -32,15 +43,7 @@ class Kernels:
     ) -> Tensor:
         """The encoder's attention over a whole window, on (rows, heads, frames, 64).
 
-        `bias` is added to the scores of each key. Here and in `attend`, queries come scaled.
+        `bias` is added to the scores of each key. Queries come scaled.
         """
         mask = None if bias is None else bias.to(query).view(1, 1, 1, -1)
         return F.scaled_dot_product_attention(query, key, value, mask, scale=1.0)
-
-    def attend(self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Tensor:
-        """The decoder's attention, for a few queries. `mask` is added to the scores."""
-        if self.device.type != "cpu":
-            return F.scaled_dot_product_attention(query, key, value, mask, scale=1.0)
-        # For so few queries, torch's fused CPU kernel is up to four times slower than this.
-        scores = query @ key.mT
-        return (scores if mask is None else scores.add_(mask)).softmax(-1) @ value

@@ -14,7 +14,9 @@ from switchscribe.core.audio import FRAME, WINDOW, Floats, levelled
 from switchscribe.core.segments import Word
 from switchscribe.models.allocator import release_freed_memory
 from switchscribe.models.recogniser import CELL, WHISPER, Can, Identified, Request, Slices
+from switchscribe.models.scheduler import give_way
 from switchscribe.models.whisper.alignment import timed_words
+from switchscribe.models.whisper.audio_cache import attend
 from switchscribe.models.whisper.beam import BeamSearch
 from switchscribe.models.whisper.branches import Branches, Trail
 from switchscribe.models.whisper.checkpoint import Checkpoint
@@ -27,11 +29,12 @@ from switchscribe.models.whisper.search import Decoded, Opening, Search
 from switchscribe.models.whisper.spotting import Spotting
 from switchscribe.models.whisper.vocabulary import Vocabulary
 
-CPU_CACHE_BYTES = 800 << 20
-MOST_CPU_ROWS = 12  # beyond this, reading the weights once for many rows gains nothing more
+CPU_CACHE_BYTES = 1000 << 20
+MOST_CPU_ROWS = 24  # beyond this, reading the weights once for many rows gains nothing more
 MOST_GPU_ROWS = 128
 GPU_ENCODER_ROWS = 16
 MOST_LEXICONS = 64
+HALVINGS = 1 / 6, 7 / 12  # how deep in the encoder a rough look joins frames
 INVENTED = 0.25  # a translation whose tokens are less likely has little to do with what was said
 
 
@@ -57,8 +60,9 @@ class Whisper:
         self._features = Features(checkpoint.mel_bins, kernels.device)
         self._encoder = Encoder(checkpoint, weights, kernels)
         self._decoder = Decoder(checkpoint, weights, kernels)
-        self._beam = BeamSearch(checkpoint, self.vocabulary, self._decoder, kernels)
+        self._beam = BeamSearch(checkpoint, self.vocabulary, self._decoder, kernels.for_tokens)
         self._lexicon = lru_cache(MOST_LEXICONS)(partial(Lexicon, vocabulary=self.vocabulary))
+        self._halvings = {int(share * checkpoint.encoder_layers) for share in HALVINGS}
         self._on_gpu = kernels.device.type == "cuda"
         self._static = self._on_gpu if static is None else static
         self.searches: list[Search] = []  # those not in use
@@ -71,7 +75,7 @@ class Whisper:
 
         def opening_of(row: int, encoded: Tensor, frames: Frames) -> Opening:
             if among := requests[row].among:
-                whole = self._languages(encoded, frames, [[(0, FRAMES)]])[0][0]
+                whole = self._languages([(encoded, frames)], [[(0, FRAMES)]])[0][0]
                 likeliest = max(among, key=lambda code: whole[self.languages.index(code)])
                 requests[row] = replace(requests[row], language=likeliest)
             request = requests[row]
@@ -111,7 +115,10 @@ class Whisper:
     def _with_terms(self, request: Request, decoded: Decoded, trail: Trail) -> Decoded:
         if not request.terms:
             return decoded
-        branches, vocabulary = Branches(trail, self._decoder, self.kernels), self.vocabulary
+        branches, vocabulary = (
+            Branches(trail, self._decoder, self.kernels.for_tokens),
+            self.vocabulary,
+        )
         spotting = Spotting(decoded, branches, vocabulary, request.language)
         firm = len(vocabulary.spell(request.settled))
         return spotting.revised(self._lexicon(request.terms), firm)
@@ -155,61 +162,82 @@ class Whisper:
         if (index := sum(search.capacity < rows for search in self.searches)) < len(self.searches):
             return self.searches.pop(index)
         del self.searches[-1:]  # frees the old buffers before the new ones are made
-        parts = self.checkpoint, self.vocabulary, self._decoder, self.kernels
+        parts = self.checkpoint, self.vocabulary, self._decoder, self.kernels.for_tokens
         return Search(*parts, rows, self._static)
 
     @torch.inference_mode()
     def identify(self, requests: Sequence[Slices]) -> list[Identified]:
-        results: list[Identified] = []
         requests = [replace(request, samples=levelled(request.samples)) for request in requests]
-        for row, encoded, frames in self._encode(requests):
-            slices = [request.frames for request in requests[row : row + len(encoded)]]
-            dense = encoded[:, : frames.dense - frames.dense % (CELL // FRAME)]
-            features = torch.unflatten(dense, 1, (-1, CELL // FRAME)).mean(2).float().cpu().numpy()
-            results += map(Identified, self._languages(encoded, frames, slices), features)
-        return results
+        groups = [own[1:] for own in self._encode(requests)]
+        probabilities = self._languages(groups, [request.frames for request in requests])
+        features = (own for encoded, frames in groups for own in _cells(encoded, frames))
+        return list(map(Identified, probabilities, features))
 
     def _languages(
-        self, encoded: Tensor, frames: Frames, slices: Sequence[Sequence[tuple[int, int]]]
+        self, groups: Sequence[tuple[Tensor, Frames]], slices: Sequence[Sequence[tuple[int, int]]]
     ) -> list[Floats]:
         """The decoder's first step, once a slice, each seeing only its own frames."""
         device, most = self.kernels.device, max(map(len, slices))
-        filled = [[*own, *[own[0]] * (most - len(own))] for own in slices]
-        starts, ends = torch.tensor(filled)[:, None, :, :, None].unbind(3)
-        inside = (frames.positions >= starts) & (frames.positions < ends)
-        mask = torch.where(inside, 0.0 if frames.bias is None else frames.bias, -torch.inf)
-        mask = mask.to(device, self.kernels.dtype)
+        sizes = [len(encoded) for encoded, _ in groups]
+        filled = torch.tensor(
+            [[*own, *[own[0]] * (most - len(own))] for own in slices], device=device
+        )
+        masks = []
+        for edges, (_, frames) in zip(filled.split(sizes), groups, strict=True):
+            (starts, ends), positions = (
+                edges[:, None, :, :, None].unbind(3),
+                frames.positions.to(device),
+            )
+            bias = 0.0 if frames.bias is None else frames.bias.to(device)
+            inside = (positions >= starts) & (positions < ends)
+            masks.append(torch.where(inside, bias, -torch.inf).to(self.kernels.dtype))
 
         def cross(layer: int, query: Tensor) -> Tensor:
-            key, value = self._decoder.audio_keys_values(layer, encoded)
-            return self.kernels.attend(query, key, value, mask)
+            give_way()
+            heard = (self._decoder.audio_keys_values(layer, encoded) for encoded, _ in groups)
+            parts = zip(query.split(sizes), heard, masks, strict=True)
+            return torch.cat([attend(own, *audio, mask) for own, audio, mask in parts])
 
         tokens = torch.full((len(slices), most), self.vocabulary.start, device=device)
         # A first token can attend only to itself, which gives its own value.
         states = self._decoder(tokens, torch.zeros_like(tokens), lambda _, q, k, v: v, cross)
-        logits = self._decoder.logits(states)[..., list(self.vocabulary.languages.values())]
+        logits = self._decoder.logits_of(list(self.vocabulary.languages.values()), states)
         probabilities = logits.softmax(-1).cpu().numpy()
         return [row[: len(own)] for row, own in zip(probabilities, slices, strict=True)]
 
     def _encode(self, batch: Sequence[Request | Slices]) -> Iterator[tuple[int, Tensor, Frames]]:
         """Groups of encoded rows, each with its first row. One window fills a CPU's caches."""
         size = GPU_ENCODER_ROWS if self._on_gpu else 1
-        for row in range(0, len(batch), size):
-            frames = self._frames(batch[row])
-            audio = [request.samples for request in batch[row : row + size]]
-            yield row, self._encoder(self._features(audio, frames.dense * FRAME), frames), frames
+        kinds = [
+            (row // size, isinstance(own, Slices) and own.rough) for row, own in enumerate(batch)
+        ]
+        for (_, rough), group in groupby(range(len(batch)), kinds.__getitem__):
+            frames = self._frames(batch[(rows := list(group))[0]])
+            features = self._features([batch[row].samples for row in rows], frames.dense * FRAME)
+            yield rows[0], *self._encoder(features, frames, self._halvings if rough else ())
 
     def _frames(self, request: Request | Slices) -> Frames:
         """A GPU keeps to whole windows, so that all rows have one shape."""
-        return frames_for(len(request.samples) if request.brief and not self._on_gpu else WINDOW)
+        whole = self._on_gpu or (isinstance(request, Request) and request.plain)
+        return frames_for(WINDOW if whole else len(request.samples))
 
     def _rows_that_fit(self) -> int:
         checkpoint = self.checkpoint
-        values = 2 * checkpoint.decoder_layers * (FRAMES + checkpoint.max_tokens) * checkpoint.width
+        cache, layers = self.kernels.audio_cache, checkpoint.decoder_layers
+        audio = sum(map(math.prod, cache.shapes(checkpoint.heads, FRAMES))) * cache.dtype.itemsize
+        text = 2 * checkpoint.max_tokens * checkpoint.width * 2  # on a CPU, half of it in float32
         scores = len(checkpoint.alignment_heads) * FRAMES * checkpoint.max_tokens // 2
-        row_bytes = values * self.kernels.dtype.itemsize + scores * 4
+        row_bytes = layers * (audio + text) + scores * 4
         if not self._on_gpu:
             return min(max(CPU_CACHE_BYTES // row_bytes, 1), MOST_CPU_ROWS)
         free_bytes, _ = torch.cuda.mem_get_info(self.kernels.device)
         rows = min(max(free_bytes // 3 // row_bytes, 1), MOST_GPU_ROWS)
         return 1 << (rows.bit_length() - 1)
+
+
+def _cells(encoded: Tensor, frames: Frames) -> Floats:
+    """(rows, cells, width): the mean of the frames in each."""
+    size = CELL // FRAME
+    places = torch.arange(frames.dense - frames.dense % size)
+    nearest = torch.searchsorted(frames.positions, places, right=True) - 1
+    return torch.unflatten(encoded[:, nearest], 1, (-1, size)).mean(2).float().cpu().numpy()

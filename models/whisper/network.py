@@ -1,6 +1,7 @@
 """Whisper's encoder and decoder, on whichever kernels they are given."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
+from functools import partial
 
 import torch
 import torch.nn.functional as F
@@ -59,12 +60,12 @@ class _Block:
 
 
 class _DecoderBlock(_Block):
-    def __init__(self, parts: _Parts) -> None:
+    def __init__(self, parts: _Parts, for_audio: _Parts) -> None:
         super().__init__(parts)
         self._cross_norm = parts.norm("encoder_attn_layer_norm")
         self._cross_q = parts.linear("cross_q")
         self._cross_out = parts.linear("cross_out", to_stream=True)
-        self.cross_kv = parts.linear("cross_kv")
+        self.cross_kv = for_audio.linear("cross_kv")
 
     def listen(self, x: Tensor, index: int, attention: CrossAttention) -> None:
         query = _split(self._cross_q(self._cross_norm(x)))
@@ -83,8 +84,13 @@ class Encoder:
             for index in range(checkpoint.encoder_layers)
         ]
 
-    def __call__(self, features: Tensor, frames: Frames) -> Tensor:
-        """From (rows, mel bins, 2 × dense frames) to (rows, frames, width)."""
+    def __call__(
+        self, features: Tensor, frames: Frames, halvings: Container[int] = ()
+    ) -> tuple[Tensor, Frames]:
+        """From (rows, mel bins, 2 × dense frames) to (rows, frames, width), and those frames.
+
+        Before each of the layers in `halvings`, neighbouring frames are joined.
+        """
         for convolution in self._convolutions:
             features = F.gelu(convolution(features))
         positions = frames.positions.to(features.device)
@@ -92,26 +98,32 @@ class Encoder:
         sources = positions.clamp(max=frames.dense - 2)
         sources[-1] = frames.dense - 1
         x = features.mT[:, sources].to(self._positions) + self._positions[positions]
-        attend = self._kernels.attend_window
         for index, block in enumerate(self._blocks):
             give_way()
-            block.attend(x, index, lambda _, q, k, v: attend(q, k, v, frames.bias))
+            if index in halvings:
+                x, frames = frames.halved(x)
+            block.attend(x, index, partial(self._attend, frames.bias))
             block.feed_forward(x)
-        return self._norm(x)
+        return self._norm(x), frames
+
+    def _attend(self, bias: Tensor | None, _: int, *parts: Tensor) -> Tensor:
+        query, key, value = parts
+        return self._kernels.attend_window(query, key, value, bias)
 
 
 class Decoder:
     """The caller supplies both attentions, and so owns whatever is cached."""
 
     def __init__(self, checkpoint: Checkpoint, weights: Weights, kernels: Kernels) -> None:
+        for_audio, kernels = kernels, kernels.for_tokens
         parts = _Parts(weights, kernels, "decoder.")
         self._embeddings = weights.pop("decoder.embed_tokens.weight").to(kernels.device)
         self._positions = parts.tensor("embed_positions.weight")
         self._norm = parts.norm("layer_norm")
         self._logits = _Parts(weights, kernels, "").linear("logits", to_stream=True)
         self._blocks = [
-            _DecoderBlock(_Parts(weights, kernels, f"decoder.layers.{index}."))
-            for index in range(checkpoint.decoder_layers)
+            _DecoderBlock(_Parts(weights, kernels, name), _Parts(weights, for_audio, name))
+            for name in (f"decoder.layers.{index}." for index in range(checkpoint.decoder_layers))
         ]
 
     def audio_keys_values(self, index: int, encoded: Tensor) -> tuple[Tensor, Tensor]:
@@ -129,6 +141,9 @@ class Decoder:
             block.listen(x, index, cross)
             block.feed_forward(x)
         return x
+
+    def logits_of(self, tokens: list[int], x: Tensor) -> Tensor:
+        return self._norm(x).float() @ self._embeddings[tokens].float().T
 
     def logits(self, x: Tensor) -> Tensor:
         return self._logits(self._norm(x)).float()

@@ -6,12 +6,13 @@ float32 before anything relies on them.
 
 import platform
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import torch
 from torch import Tensor
 
+from switchscribe.models.whisper.audio_cache import AudioCache, ByteCache
 from switchscribe.models.whisper.kernels import Kernels, Layer, Weights
 from switchscribe.models.whisper.weights import PRODUCT
 
@@ -19,6 +20,9 @@ BLOCK = 64
 EXPONENT_SHIFT = -64.0
 FEWEST_FRAMES = 320  # below this, a call for each head costs more than it saves
 LARGEST_TOTAL = 2.0**-8  # below this, sigmoid and exp agree as far as bfloat16 can tell
+
+_STEP = torch.tensor(1 / 126.5)  # half a level is spare, because the scale is rounded too
+_MIDDLE = torch.tensor(128.5)  # the half makes cutting off the fraction a rounding
 
 
 @cache
@@ -29,20 +33,28 @@ def _hadamard(dtype: torch.dtype) -> Tensor:
     return matrix.div(BLOCK**0.5).to(dtype)
 
 
-def _to_int8(x: Tensor, levels: int) -> tuple[Tensor, Tensor]:
-    """Rows of int8 values, and the scale of each.
+def _rotated(x: Tensor) -> tuple[Tensor, Tensor]:
+    """And the largest size in each row.
 
     Whisper has a few channels far larger than the rest, which would leave the rest hardly any
     levels. A rotation spreads them over their block. Both sides of a product get the same
     rotation, so it cancels.
     """
-    rotated = (x.reshape(-1, BLOCK) @ _hadamard(x.dtype)).view(-1, x.shape[-1])
+    rotated = x.reshape(-1, BLOCK).mm(_hadamard(x.dtype)).view(x.shape)
+    if x.dtype == torch.float32:
+        return rotated, rotated.abs().amax(-1, True)
     # Without its sign bit, a float orders as the integer with the same bits, which is far faster.
-    integer = torch.int16 if x.dtype.itemsize == 2 else torch.int32
-    largest = (rotated.view(integer) & torch.iinfo(integer).max).amax(1, True).view(x.dtype)
-    # Half a level is spare, because the scale is rounded too.
-    scale = largest.clamp_(min=1e-20).div_(levels - 0.5)
-    return rotated.div_(scale).round_().to(torch.int8), scale
+    return rotated, (rotated.view(torch.int16) & 0x7FFF).amax(-1, True).view(x.dtype)
+
+
+def _unsigned(x: Tensor) -> tuple[Tensor, Tensor]:
+    """Rows of bytes around 128, and the scale of each. For a row of zeros that is zero, so its
+    bytes do not matter."""
+    rotated, largest = _rotated(x)
+    scale = largest.mul_(_STEP)
+    if x.dtype == torch.float32:
+        return torch.addcdiv(_MIDDLE, rotated, scale, out=rotated).to(torch.uint8), scale
+    return rotated.div_(scale).round_().to(torch.int8).view(torch.uint8).bitwise_xor_(128), scale
 
 
 @dataclass(frozen=True)
@@ -53,11 +65,22 @@ class Int8Kernels(Kernels):
     def precision(self) -> str:
         return "int8"
 
+    @property
+    def for_tokens(self) -> Kernels:
+        """There each call costs more than its arithmetic, and float32 needs the fewest."""
+        return replace(self, dtype=torch.float32)
+
+    @property
+    def audio_cache(self) -> AudioCache:
+        return ByteCache()
+
     def quantise(self, weights: Iterable[tuple[str, Tensor]]) -> Weights:
         result: Weights = {}
         for name, tensor in weights:
             if name.startswith(PRODUCT) and name.endswith(".weight"):
-                values, scale = _to_int8(tensor, self.levels)
+                rotated, largest = _rotated(tensor)
+                scale = largest.clamp_(min=1e-20).div_(self.levels - 0.5)
+                values = rotated.div_(scale).round_().to(torch.int8)
                 # oneDNN is fast only on unsigned inputs. Ours get 128 added; this takes it out.
                 offset = -128 * values.sum(1, dtype=torch.int32) * scale[:, 0]
                 result |= {name: values, f"{name}.scale": scale[:, 0], f"{name}.offset": offset}
@@ -73,12 +96,11 @@ class Int8Kernels(Kernels):
         multiply = torch.ops.onednn.qlinear_pointwise.default
 
         def product(x: Tensor) -> Tensor:
-            values, row_scale = _to_int8(x.to(self.dtype), 127)
-            unsigned = values.view(torch.uint8).bitwise_xor_(128)
+            unsigned, row_scale = _unsigned(x.to(self.dtype))
             y: Tensor = multiply(
                 unsigned, 1.0, 0, packed, scale, zeros, offset, 1.0, 0, output, "none", [], ""
             )
-            return y.mul_(row_scale.to(output)).add_(bias).view(*x.shape[:-1], -1)
+            return torch.addcmul(bias, y, row_scale.to(output), out=y)
 
         return product
 
@@ -142,6 +164,13 @@ def _agrees_with_float32(kernels: Int8Kernels) -> bool:
     named = [(f"{PRODUCT}weight", weight), (f"{PRODUCT}bias", weight[0])]
     product = kernels.linear(kernels.quantise(named), PRODUCT.rstrip("."), torch.float32)
     heads = (torch.randn(3, 1, 2, BLOCK, BLOCK, generator=random) / 2).to(kernels.dtype)
-    return close(product(weight), weight @ weight.T + weight[0]) and close(
-        kernels.attend_window(*heads), Kernels.attend_window(kernels, *heads.float())
+    cache, (query, key, value) = kernels.audio_cache, heads.float()
+    exact, stowed = (
+        Kernels.attend_window(kernels, query, key, value),
+        cache.stowed(key, value, BLOCK),
+    )
+    return (
+        close(product(weight), weight @ weight.T + weight[0])
+        and close(kernels.attend_window(*heads), exact)
+        and close(cache.attend(query[:, :, :1], *stowed, None), exact[:, :, :1])
     )

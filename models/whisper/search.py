@@ -1,13 +1,16 @@
 """Greedy decoding of a batch, in buffers that never move."""
 
+import math
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
+from itertools import cycle
 
 import torch
 from torch import Tensor
 
 from switchscribe.models.scheduler import give_way
+from switchscribe.models.whisper.audio_cache import Shape, attend
 from switchscribe.models.whisper.branches import Trail
 from switchscribe.models.whisper.checkpoint import HEAD_SIZE, Checkpoint
 from switchscribe.models.whisper.frames import FRAMES
@@ -19,7 +22,7 @@ from switchscribe.models.whisper.vocabulary import Vocabulary
 
 STEPS_BETWEEN_CHECKS = 8  # on a GPU, where each look at the tokens waits for the device
 # Each shape that occurs is compiled and then kept in memory, so lengths are rounded up:
-LENGTH_STEP = 64  # of the cache that is read
+LENGTH_STEP = 32  # of the cache that is read
 OPENING_STEP = 16
 PROPOSAL_STEP = 8
 
@@ -50,8 +53,8 @@ class Decoded:
 class _Rows:
     """All that a row owns. The first axis of every field is the row."""
 
-    audio_cache: list[Tensor]  # keys, then values, of each layer: (rows, heads, frames, 64)
-    text_cache: list[Tensor]  # likewise (rows, heads, tokens, 64)
+    audio_cache: list[Tensor]  # keys, then values, of each layer
+    text_cache: list[Tensor]  # likewise: (rows, heads, tokens, 64)
     audio_bias: Tensor  # (rows, 1, 1, frames), added to the scores of the audio's frames
     queries: Tensor  # (rows, tokens, alignment heads, 64)
     states: Tensor  # (rows, tokens, width)
@@ -73,15 +76,16 @@ class _Rows:
         views = [tensor[:count] for tensor in self.tensors()]
         return _Rows(views[:layers], views[layers : 2 * layers], *views[2 * layers :])
 
-    def with_frames(self, frames: int) -> "_Rows":
+    def with_frames(self, frames: int, shapes: Sequence[Shape]) -> "_Rows":
         """The same memory laid out for fewer frames, so that products get it in one piece."""
 
-        def shrunk(tensor: Tensor, axis: int) -> Tensor:
-            shape = torch.Size([*tensor.shape[:axis], frames, *tensor.shape[axis + 1 :]])
-            return tensor.view(-1)[: shape.numel()].view(shape)
+        def shrunk(tensor: Tensor, shape: Shape) -> Tensor:
+            return tensor.view(-1)[: len(tensor) * math.prod(shape)].view(-1, *shape)
 
-        audio_cache = [shrunk(cache, 2) for cache in self.audio_cache]
-        return replace(self, audio_cache=audio_cache, audio_bias=shrunk(self.audio_bias, 3))
+        audio_cache = list(map(shrunk, self.audio_cache, cycle(shapes)))
+        return replace(
+            self, audio_cache=audio_cache, audio_bias=shrunk(self.audio_bias, (1, 1, frames))
+        )
 
 
 class Search:
@@ -103,6 +107,7 @@ class Search:
         self.capacity = _round_up(capacity) if static else capacity
         self._checkpoint, self._vocabulary = checkpoint, vocabulary
         self._decoder, self._kernels, self._static = decoder, kernels, static
+        self._audio, self._cleared = kernels.audio_cache, 0  # so many places of the text cache
         self._rules = Rules(checkpoint, vocabulary, kernels.device)
         self._slots = torch.arange(checkpoint.max_tokens, device=kernels.device)
         self._row_numbers = torch.arange(self.capacity, device=kernels.device)[:, None]
@@ -117,7 +122,8 @@ class Search:
 
     def expect(self, frames: int) -> None:
         """Make ready for a batch whose longest row has this many frames."""
-        self._rows = self._buffers if self._static else self._buffers.with_frames(frames)
+        shapes = self._audio.shapes(self._checkpoint.heads, frames)
+        self._rows = self._buffers if self._static else self._buffers.with_frames(frames, shapes)
 
     def hear(self, row: int, encoded: Tensor, bias: Tensor | None) -> None:
         """Give the rows from `row` on their audio, (rows, frames, width)."""
@@ -126,11 +132,10 @@ class Search:
         self._rows.audio_bias[rows, 0, 0, frames:] = -torch.inf
         for layer in range(self._checkpoint.decoder_layers):
             give_way()
-            key, value = self._decoder.audio_keys_values(layer, encoded)
-            # Softmax ignores what all keys share, and without it scores keep more digits.
-            for index, part in enumerate((key - key.mean(2, True), value), 2 * layer):
-                self._rows.audio_cache[index][rows, :, :frames] = part
-                self._rows.audio_cache[index][rows, :, frames:] = 0
+            heard = self._decoder.audio_keys_values(layer, encoded)
+            stowed = self._audio.stowed(*heard, self._rows.audio_bias.shape[3])
+            for index, part in enumerate(stowed, 2 * layer):
+                self._rows.audio_cache[index][rows] = part
 
     def decode(self, openings: Sequence[Opening]) -> list[Decoded]:
         """Continue each row until it ends, is caught in a loop, or has its most tokens."""
@@ -176,14 +181,19 @@ class Search:
         def zeros(*shape: int, dtype: torch.dtype = kernels.dtype) -> Tensor:
             return torch.zeros(self.capacity, *shape, dtype=dtype, device=kernels.device)
 
-        heads, length, caches = (
-            checkpoint.heads,
-            checkpoint.max_tokens,
-            2 * checkpoint.decoder_layers,
-        )
+        def cache(shape: Shape, dtype: torch.dtype) -> Tensor:
+            """Only what is used takes memory, and only a static step reads more than that."""
+            make = torch.zeros if self._static else torch.empty
+            return make(self.capacity, *shape, dtype=dtype, device=kernels.device)
+
+        heads, length, layers = checkpoint.heads, checkpoint.max_tokens, checkpoint.decoder_layers
         return _Rows(
-            audio_cache=[zeros(heads, FRAMES, HEAD_SIZE) for _ in range(caches)],
-            text_cache=[zeros(heads, length, HEAD_SIZE) for _ in range(caches)],
+            audio_cache=[
+                cache(own, self._audio.dtype) for own in self._audio.shapes(heads, FRAMES) * layers
+            ],
+            text_cache=[
+                cache((heads, length, HEAD_SIZE), kernels.dtype) for _ in range(2 * layers)
+            ],
             audio_bias=zeros(1, 1, FRAMES),
             queries=zeros(length, len(checkpoint.alignment_heads), HEAD_SIZE),
             states=zeros(length, checkpoint.width, dtype=kernels.stream_dtype),
@@ -226,8 +236,7 @@ class Search:
         self._rows.done.fill_(True)
         front, longest = self._rows.first(len(given)), max(map(len, given))
         longest = min(longest + -longest % OPENING_STEP, room)
-        for cache in front.text_cache:
-            cache.zero_()  # a mask would not keep out a NaN that an earlier batch left
+        self._cleared = 0
         front.tokens[:, :longest] = torch.tensor([g + g[-1:] * (longest - len(g)) for g in given])
         front.log_probabilities.zero_()
         begins = [len(o.prompt) + o.goes_on * len(o.settled) for o in openings]
@@ -267,6 +276,10 @@ class Search:
     def _forward(self, rows: _Rows, positions: Tensor, longest: int) -> Tensor:
         """Run the tokens at `positions` (rows, length) through the decoder, filling the caches."""
         slots = self._slots if self._static else self._slots[: longest + -longest % LENGTH_STEP]
+        if len(slots) > self._cleared:  # a mask would not keep out a NaN that lay there
+            for cache in rows.text_cache:
+                cache[:, :, self._cleared : len(slots)] = 0
+            self._cleared = len(slots)
         future = slots > positions[:, None, :, None]
         mask = torch.zeros_like(future, dtype=self._kernels.dtype).masked_fill_(future, -torch.inf)
         row = self._row_numbers[: len(positions)]
@@ -277,14 +290,14 @@ class Search:
             )
             keys[row, :, positions] = key.transpose(1, 2)
             values[row, :, positions] = value.transpose(1, 2)
-            return self._kernels.attend(query, keys, values, mask)
+            return attend(query, keys, values, mask)
 
         def cross(layer: int, query: Tensor) -> Tensor:
             if layer in self._aligned:
                 place, heads = self._aligned[layer]
                 rows.queries[row, positions, place] = query.index_select(1, heads).transpose(1, 2)
             keys, values = rows.audio_cache[2 * layer : 2 * layer + 2]
-            return self._kernels.attend(query, keys, values, rows.audio_bias)
+            return self._audio.attend(query, keys, values, rows.audio_bias)
 
         states = self._decoder(rows.tokens.gather(1, positions), positions, own, cross)
         rows.states[row, positions] = states
@@ -310,11 +323,12 @@ class Search:
     def _result(self, row: int, opening: Opening, tokens: list[int]) -> Decoded:
         rows, begin, count = self._rows, len(opening.prompt), len(tokens) + 1
         choosing = slice(begin - 1, begin - 1 + count)  # each chose the token after it
-        keys = [rows.audio_cache[2 * layer][row, h] for layer, (_, h) in self._aligned.items()]
+        stowed = [rows.audio_cache[2 * layer][row, h] for layer, (_, h) in self._aligned.items()]
+        keys = self._audio.keys(torch.cat(stowed))
         decoded = Decoded(
             [*tokens, self._vocabulary.end],
             rows.log_probabilities[row, begin : begin + count].tolist(),
-            rows.queries[row, choosing].transpose(0, 1).float() @ torch.cat(keys).float().mT,
+            rows.queries[row, choosing].transpose(0, 1).float() @ keys.float().mT,
         )
         if not (opening.revise and tokens):
             return decoded
@@ -328,7 +342,8 @@ class Search:
         """The last unfinished row takes the place of a finished one."""
         last = len(owners) - 1
         if row != last:
-            for tensor in self._rows.tensors():
+            used = [cache[:, :, : self._cleared] for cache in self._rows.text_cache]
+            for tensor in replace(self._rows, text_cache=used).tensors():
                 tensor[row] = tensor[last]
             owners[row] = owners[last]
         self._rows.done[last] = True
