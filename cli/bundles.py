@@ -35,7 +35,8 @@ class Models:
         str,
         Option(
             metavar="NAME",
-            help="int8, bfloat16, float16 or float32. auto is int8 on a CPU and bfloat16 on a GPU.",
+            help="int8, float8, bfloat16, float16 or float32. "
+            "auto is int8 on a CPU and bfloat16 on a GPU.",
         ),
     ] = "auto"
 

@@ -1,5 +1,6 @@
 """The entry point. Commands import what they need when they run, so that help is quick."""
 
+import gc
 import logging
 import os
 import sys
@@ -70,6 +71,7 @@ def main() -> None:
     logging.basicConfig(format="note: %(message)s")
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    gc.set_threshold(50_000)  # importing torch would start the collector a thousand times
     try:
         app(prog_name="switchscribe")
     except SwitchscribeError as error:
@@ -89,4 +91,5 @@ def main() -> None:
             from switchscribe.cli.terminal import leave
 
             leave(INTERRUPTED)
+        gc.freeze()  # or the exit goes through all that is left, for half a second
         raise

@@ -41,12 +41,15 @@ def clock(seconds: float) -> str:
 
 def framed(samples: Samples, size: int = FRAME) -> Floats:
     """(frames, size), with the last frame filled up with zeros."""
-    return np.pad(samples, (0, -len(samples) % size)).reshape(-1, size)
+    lacking = -len(samples) % size
+    return (np.pad(samples, (0, lacking)) if lacking else samples).reshape(-1, size)
 
 
 def levelled(samples: Samples) -> Samples:
     """Without any offset, and at the level of ordinary speech."""
-    return np.asarray((samples - samples.mean()) * (LEVEL / (samples.std() + 1e-9)), np.float32)
+    centred = np.asarray(samples - samples.mean(), np.float32)
+    centred *= LEVEL / (np.sqrt(np.square(centred).mean()) + 1e-9)
+    return centred
 
 
 def smoothed(values: Floats, width: int) -> Floats:
@@ -57,7 +60,9 @@ def smoothed(values: Floats, width: int) -> Floats:
 
 def runs(mask: NDArray[np.bool_]) -> list[tuple[int, int]]:
     """Start and end of each stretch where `mask` holds."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
+    padded = np.zeros(len(mask) + 2, bool)
+    padded[1:-1] = mask
+    edges = (padded[1:] != padded[:-1]).nonzero()[0].tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 

@@ -1,6 +1,6 @@
 """The recent past of a stream, for stages that look back."""
 
-from collections import deque
+from bisect import bisect_left, bisect_right
 
 import numpy as np
 
@@ -16,16 +16,18 @@ class Tape:
     """
 
     def __init__(self) -> None:
-        self._blocks: deque[Block] = deque()
+        self._blocks: list[Block] = []
+        self._ends: list[int] = []
         self.end_sample = 0
 
     def append(self, block: Block) -> None:
         self._blocks.append(block)
         self.end_sample = block.end_sample
+        self._ends.append(self.end_sample)
 
     def forget(self, before_sample: int) -> None:
-        while self._blocks and self._blocks[0].end_sample <= before_sample:
-            self._blocks.popleft()
+        count = bisect_right(self._ends, before_sample)
+        del self._blocks[:count], self._ends[:count]
 
     def block(self, start_sample: int, end_sample: int) -> Block:
         stretch = start_sample, end_sample
@@ -40,21 +42,26 @@ class Tape:
         )
 
     def bearings(self, start_sample: int, end_sample: int) -> tuple[Bearing, ...]:
-        near = (
-            b for b in self._blocks if b.start_sample < end_sample and b.end_sample > start_sample
-        )
+        near = self._near(start_sample, end_sample)
         return tuple(
             own for b in near for own in b.bearings if start_sample <= own.sample < end_sample
         )
 
     def samples(self, start_sample: int, end_sample: int) -> Samples:
-        parts = [(block.start_sample, block.samples) for block in self._blocks]
+        parts = [
+            (block.start_sample, block.samples) for block in self._near(start_sample, end_sample)
+        ]
         return _read(parts, start_sample, end_sample)
 
     def speech(self, start_sample: int, end_sample: int) -> Floats:
         """The probability of speech in each frame that the stretch touches."""
-        parts = [(block.start_sample // FRAME, block.speech) for block in self._blocks]
+        near = self._near(start_sample - FRAME, end_sample + FRAME)
+        parts = [(block.start_sample // FRAME, block.speech) for block in near]
         return _read(parts, start_sample // FRAME, -(-end_sample // FRAME))
+
+    def _near(self, start_sample: int, end_sample: int) -> list[Block]:
+        first, last = bisect_right(self._ends, start_sample), bisect_left(self._ends, end_sample)
+        return self._blocks[first : last + 1]
 
 
 def _read(parts: list[tuple[int, Floats]], start: int, end: int) -> Floats:

@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 
 Backend = Literal["torch", "faster-whisper"]
 Device = Literal["auto", "cpu", "cuda"]
-Precision = Literal["auto", "int8", "bfloat16", "float16", "float32"]
+Precision = Literal["auto", "int8", "float8", "bfloat16", "float16", "float32"]
 
 
 class Engine(VoiceEngine):

@@ -1,4 +1,4 @@
-"""Small networks in ONNX, each call on one core."""
+"""Small networks in ONNX."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -16,12 +16,13 @@ CORES = min(os.cpu_count() or 1, 16)
 _pool = ThreadPoolExecutor(CORES, "switchscribe-onnx")
 
 
-def open_session(path: Path) -> Any:
+def open_session(path: Path, threads: int = 1) -> Any:
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()  # in case it was imported before this package
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1  # no pool to fight torch's
+    options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # against torch's
     options.enable_mem_pattern = False  # it would keep a plan for each length of input
     options.log_severity_level = 4  # its faults reach the user through ours
     try:

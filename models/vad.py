@@ -1,6 +1,7 @@
 """Voice activity, from Silero's network."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.metadata import distribution
 from pathlib import Path
@@ -8,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from switchscribe.core.audio import FRAME, Floats, Samples, framed
-from switchscribe.models.onnx import open_session
+from switchscribe.models.cache import building, cache_path
+from switchscribe.models.onnx import CORES, open_session
 
 STEP = 512  # samples that the network takes at a time
 CONTEXT = 64  # samples that it wants from before
@@ -30,7 +32,7 @@ class VoiceDetector:
         model = distribution("silero-vad").locate_file(
             "silero_vad/data/silero_vad_16k_sequence.onnx"
         )
-        self._session = open_session(Path(str(model)))
+        self._session = open_session(_quick(Path(str(model))), max(CORES // 4, 1))
 
     def detect(
         self, requests: Sequence[tuple[Samples, VoiceState]]
@@ -48,3 +50,13 @@ class VoiceDetector:
         speech, *memory = self._session.run(None, inputs)
         speech = np.interp(centres, (np.arange(len(steps)) + 0.5) * STEP, speech)
         return speech.astype(np.float32), VoiceState(steps[-1, -CONTEXT:], np.stack(memory))
+
+
+def _quick(source: Path) -> Path:
+    """Without a cache to write to, Silero's own file gives the same results."""
+    if not (path := cache_path([source], "products-1.onnx")).exists():
+        from switchscribe.models.vad_graph import rewritten
+
+        with suppress(OSError), building(path) as draft:
+            draft.write_bytes(rewritten(source))
+    return path if path.exists() else source

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from switchscribe.core.audio import Floats
+from switchscribe.core.threads import one_thread
 from switchscribe.segmenters.adaptation import Adaptation
 from switchscribe.segmenters.evidence import Cells, Evidence
 from switchscribe.segmenters.viterbi import Labels, viterbi
@@ -39,13 +40,14 @@ def label_cells(
     labels, _ = viterbi(from_slices, prices)
     if labels.min() == labels.max():
         return labels, SLICE_WEIGHT * from_slices
-    adaptation = Adaptation(evidence.features, cells.speech)
-    for _ in range(ROUNDS):
-        adapted = _bounded(adaptation.scores(labels, len(languages))) * speech
-        scores = SLICE_WEIGHT * from_slices + adapted
-        before, (labels, _) = labels, viterbi(scores, prices)
-        if (labels == before).all():
-            break
+    with one_thread():
+        adaptation = Adaptation(evidence.features, cells.speech)
+        for _ in range(ROUNDS):
+            adapted = _bounded(adaptation.scores(labels, len(languages))) * speech
+            scores = SLICE_WEIGHT * from_slices + adapted
+            before, (labels, _) = labels, viterbi(scores, prices)
+            if (labels == before).all():
+                break
     return labels, scores
 
 

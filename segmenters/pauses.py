@@ -30,10 +30,10 @@ def cut_harm(block: Block) -> Floats:
     power = framed(block.samples).var(1)
     level = 10 * np.log10(smoothed(power, 3) + 1e-12)
     # Measured against the speech nearby, so that a quiet talker's words do not count as pauses.
-    nearby = np.lib.stride_tricks.sliding_window_view(
-        np.pad(level, NEIGHBOURHOOD, "edge"), 2 * NEIGHBOURHOOD + 1
-    )
-    loudness = np.clip((level - nearby.max(1)) / LOUDNESS_RANGE_DB + 1, 0, 1)
+    nearby, reach = np.pad(level, NEIGHBOURHOOD, "edge"), 1
+    while step := min(reach, 2 * NEIGHBOURHOOD + 1 - reach):
+        nearby, reach = np.maximum(nearby[:-step], nearby[step:]), reach + step
+    loudness = np.clip((level - nearby) / LOUDNESS_RANGE_DB + 1, 0, 1)
     harm = 0.4 * loudness + 0.3 * smoothed(loudness, 13) + 0.3 * smoothed(block.speech, 13)
     return np.asarray(harm, np.float32)
 

@@ -1,6 +1,7 @@
 """The shell around the pipeline that feeds it from a file and collects a transcript."""
 
 from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import aclosing
 from itertools import islice
 from pathlib import PurePath
 
@@ -40,19 +41,20 @@ async def transcribe_file(
     events = transcribe_stream(
         blocks, engine, segmenter, languages, speakers.diariser(engine), decoding
     )
-    async for event in events:
-        match event:
-            case Final(segment):
-                segments.append(segment)
-                on_final(segment)
-            case Gap():
-                gaps.append(event)
-            case Translation():
-                translations.append(event)
-            case Progress(sample):
-                on_progress(to_seconds(sample))
-            case Done(end_sample):
-                duration = to_seconds(end_sample)
+    async with aclosing(events):
+        async for event in events:
+            match event:
+                case Final(segment):
+                    segments.append(segment)
+                    on_final(segment)
+                case Gap():
+                    gaps.append(event)
+                case Translation():
+                    translations.append(event)
+                case Progress(sample):
+                    on_progress(to_seconds(sample))
+                case Done(end_sample):
+                    duration = to_seconds(end_sample)
     transcript = Transcript(
         name=PurePath(audio.name).stem,
         model=engine.recogniser.name,

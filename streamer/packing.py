@@ -38,9 +38,10 @@ class Window:
         audio = np.zeros(self.pieces[-1].end_sample, np.float32)
         for piece in self.pieces:
             heard = read(piece.start_sample + piece.shift, piece.end_sample + piece.shift)
-            edge = np.arange(len(heard), dtype=np.float32)
-            fade = np.minimum(np.minimum(edge, edge[::-1]) / FADE, 1)
-            audio[piece.start_sample : piece.end_sample] = levelled(heard) * fade
+            (own := audio[piece.start_sample : piece.end_sample])[:] = levelled(heard)
+            fade = np.arange(min(FADE, len(own) // 2), dtype=np.float32) / FADE
+            for edge in (own, own[::-1]):
+                edge[: len(fade)] *= fade
         return audio
 
     def unpack(self, words: Iterable[Word]) -> Iterator[tuple[int, Word]]:

@@ -1,10 +1,10 @@
 """The one pipeline, from blocks to events. It does no I/O."""
 
 from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Iterator
-from contextlib import closing
+from contextlib import AsyncExitStack, closing
 from dataclasses import replace
 
-from switchscribe.core.audio import Block, to_samples
+from switchscribe.core.audio import WINDOW, Block, to_samples
 from switchscribe.core.bearings import REMOTE, place_of
 from switchscribe.core.errors import UsageError
 from switchscribe.core.languages import Languages
@@ -12,18 +12,21 @@ from switchscribe.core.segments import Gap, Segment
 from switchscribe.core.tape import Tape
 from switchscribe.decoding import FULL, Decoding
 from switchscribe.events import Done, Event, Final, Partial, Progress, Settled
-from switchscribe.hearing import hear
+from switchscribe.hearing import BLOCK, hear
 from switchscribe.live_recognition import LiveRecognition
 from switchscribe.models.engine import Engine
 from switchscribe.plain_recognition import PlainRecognition
 from switchscribe.recognition import Recognition
-from switchscribe.segmenters.protocol import Segmenter
+from switchscribe.segmenters.horizons import HORIZON
+from switchscribe.segmenters.protocol import Cuts, Segmenter
 from switchscribe.speakers.diariser import Diariser
 from switchscribe.transcript import joined
 from switchscribe.translating import Translating
 from switchscribe.turns import Turns
+from switchscribe.waiting import ahead
 
 LOOKBACK = to_samples(1.5)  # the guards look a little before a word
+AHEAD = HORIZON // BLOCK + 1  # the next horizon is read and heard while this one is recognised
 
 
 def check_languages(languages: Languages, engine: Engine) -> None:
@@ -52,13 +55,15 @@ async def transcribe_stream(
     gaps: list[Gap] = []
     done_sample, kind = 0, PlainRecognition if decoding.plain else Recognition
     recognition = kind(tape, engine, languages, decoding)
-    heard = hear(blocks, engine, gaps.append)
-    heard = _onto(tape, diariser.listen(heard) if diariser else heard)
-    with closing(Translating(tape, engine, languages.translate)) as translating:
-        async for cuts in segmenter(heard, engine, languages.codes):
+    async with AsyncExitStack() as stack:
+        heard = await stack.enter_async_context(ahead(hear(blocks, engine, gaps.append), AHEAD))
+        heard = _onto(tape, diariser.listen(heard) if diariser else heard)
+        translating = stack.enter_context(closing(Translating(tape, engine, languages.translate)))
+        enough = engine.recogniser.batch_size * WINDOW // 2
+        async for cuts in _gathered(segmenter(heard, engine, languages.codes), enough):
             async for share in recognition.run(cuts.segments):
                 yield Progress(done_sample + round(share * (cuts.settled_sample - done_sample)))
-            while gaps:
+            while gaps and gaps[0].start_sample < cuts.settled_sample:
                 yield gaps.pop(0)
             in_order = sorted(recognition.segments, key=lambda segment: segment.start_sample)
             finals = list(map(turns.number, _by_speaker(in_order, diariser, tape)))
@@ -70,6 +75,8 @@ async def transcribe_stream(
             yield Settled(done_sample := cuts.settled_sample)
             tape.forget(done_sample - LOOKBACK)
             yield Progress(done_sample)
+    for gap in gaps:
+        yield gap
     yield Done(tape.end_sample)
 
 
@@ -110,6 +117,19 @@ async def transcribe_live(
         for translation in await translating.rest():
             yield translation
     yield Done(tape.end_sample)
+
+
+async def _gathered(found: AsyncIterator[Cuts], enough: int) -> AsyncIterator[Cuts]:
+    """Cuts joined until they cover so many samples: a GPU's batch holds several horizons."""
+    held: Cuts | None = None
+    start = 0
+    async for cuts in found:
+        held = Cuts([*(held.segments if held else ()), *cuts.segments], cuts.settled_sample)
+        if held.settled_sample - start >= enough:
+            yield held
+            held, start = None, cuts.settled_sample
+    if held:
+        yield held
 
 
 def _by_speaker(

@@ -1,8 +1,8 @@
 """Tasks that wait for a change of state, or for each other."""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Iterable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
+from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -49,6 +49,33 @@ async def _run(works: Iterable[Coroutine[Any, Any, object]], until: str) -> None
     for outcome in outcomes:
         if isinstance(outcome, Exception):
             raise outcome
+
+
+@asynccontextmanager
+async def ahead(items: AsyncIterator[Result], most: int) -> AsyncIterator[AsyncIterator[Result]]:
+    """The same items, of which up to `most` are made while the consumer is busy."""
+    made, room = asyncio.Queue[list[Result]](), asyncio.Semaphore(most)
+
+    async def make() -> None:
+        try:
+            async for item in items:
+                made.put_nowait([item])
+                await room.acquire()
+        finally:
+            made.put_nowait([])
+
+    async def take() -> AsyncIterator[Result]:
+        while own := await made.get():
+            room.release()
+            yield own[0]
+        await making
+
+    making = asyncio.create_task(make())
+    try:
+        yield take()
+    finally:
+        making.cancel()
+        await asyncio.gather(making, return_exceptions=True)
 
 
 async def in_thread(function: Callable[..., Result], *arguments: object) -> Result:

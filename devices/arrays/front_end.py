@@ -1,14 +1,13 @@
 """Streams a device's channels into what is recognised, and bearings."""
 
 from collections.abc import Iterator
-from functools import cache
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from switchscribe.core.audio import Block, Floats, Samples
 from switchscribe.core.bearings import OTHERS, REMOTE, Bearing
 from switchscribe.core.pcm import FULL_SCALE
+from switchscribe.core.threads import one_thread
 from switchscribe.devices.arrays.beamformer import Beamformer
 from switchscribe.devices.arrays.dereverberation import Dereverberation
 from switchscribe.devices.arrays.direction import Direction
@@ -22,11 +21,6 @@ STEPS_A_LESSON = 16
 AUDIBLE = 0.003  # the root mean square of a far end that speaks
 NOISE_RISE = 1.005  # at each step, until a pause shows it again
 ECHO_KEPT = 0.25  # of the room meanwhile: enough to hear someone break in, too little to be written
-
-
-@cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(internal_api="openblas")
 
 
 class FrontEnd:
@@ -63,8 +57,7 @@ class FrontEnd:
         ready, self._waiting = np.split(waiting, [len(waiting) - len(waiting) % STEP])
         first, parts, bearings = self._made, [np.zeros(0, np.float32)], list[Bearing]()
         for step in ready.reshape(-1, STEP, ready.shape[1]):
-            # More threads gain nothing on matrices this small, and would spin against torch's.
-            with _blas().limit(limits=1):
+            with one_thread():
                 samples, found = self._step(step)
             parts.append(samples)
             bearings += (Bearing(self._start + self._made + STEP // 2, *own) for own in found)

@@ -1,6 +1,7 @@
 """From a checkpoint's folder to a model on a device, in a precision."""
 
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -11,9 +12,11 @@ from switchscribe.core.errors import ModelError, SwitchscribeError, UsageError, 
 from switchscribe.models.allocator import keep_freed_memory
 from switchscribe.models.cache import building, cache_path
 from switchscribe.models.whisper.checkpoint import Checkpoint
+from switchscribe.models.whisper.float8 import FIRST_CAPABILITY, Float8Kernels
 from switchscribe.models.whisper.kernels import Kernels, Weights
 from switchscribe.models.whisper.model import Whisper
 from switchscribe.models.whisper.onednn import Int8Kernels, int8_kernels
+from switchscribe.models.whisper.prepacking import Prepacker
 from switchscribe.models.whisper.weights import fused_weights
 
 INT8_LAYOUT = 1  # goes up with any change to what `quantise` or `fused_weights` gives
@@ -29,6 +32,8 @@ def choose_kernels(device: str, precision: str) -> Kernels:
             )
         if precision == "int8":
             raise UsageError("int8 is for the CPU; on a GPU use bfloat16, float16 or float32")
+        if precision == "float8" and torch.cuda.get_device_capability() < FIRST_CAPABILITY:
+            raise UsageError("this GPU is too old for float8; use bfloat16 or float16")
         if precision == "auto":
             precision = "bfloat16" if torch.cuda.is_bf16_supported(False) else "float16"
     elif precision in ("auto", "int8"):
@@ -37,8 +42,9 @@ def choose_kernels(device: str, precision: str) -> Kernels:
         if precision == "int8":
             raise UsageError("torch has no int8 products for this processor; use float32")
         precision = "float32"
-    dtype = getattr(torch, precision)
-    return Kernels(torch.device(device), dtype, dtype if device == "cuda" else torch.float32)
+    kind = Float8Kernels if precision == "float8" else Kernels
+    dtype = torch.bfloat16 if precision == "float8" else getattr(torch, precision)
+    return kind(torch.device(device), dtype, dtype if device == "cuda" else torch.float32)
 
 
 def load_whisper(name: str, folder: Path, kernels: Kernels, static: bool | None = None) -> Whisper:
@@ -48,6 +54,7 @@ def load_whisper(name: str, folder: Path, kernels: Kernels, static: bool | None 
         checkpoint = Checkpoint.read(folder)
         if isinstance(kernels, Int8Kernels):
             weights = _int8_weights(checkpoint, kernels)
+            kernels = replace(kernels, prepacked=Prepacker())  # so that it goes with the model
         else:
             weights = {
                 key: tensor.to(kernels.device, kernels.stream_dtype)

@@ -1,6 +1,7 @@
 """A loaded Whisper, as a recogniser and as a language model."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -32,7 +33,8 @@ from switchscribe.models.whisper.vocabulary import Vocabulary
 CPU_CACHE_BYTES = 1000 << 20
 MOST_CPU_ROWS = 24  # beyond this, reading the weights once for many rows gains nothing more
 MOST_GPU_ROWS = 128
-GPU_ENCODER_ROWS = 16
+GPU_ENCODER_FRAMES = 16 * FRAMES  # that are encoded together
+GPU_SIZES = WINDOW // 10, WINDOW // 3, WINDOW
 MOST_LEXICONS = 64
 HALVINGS = 1 / 6, 7 / 12  # how deep in the encoder a rough look joins frames
 INVENTED = 0.25  # a translation whose tokens are less likely has little to do with what was said
@@ -141,18 +143,17 @@ class Whisper:
         self, requests: Sequence[Request], opening_of: Callable[[int, Tensor, Frames], Opening]
     ) -> list[Decoded]:
         """`opening_of` is asked for each row once that is encoded, and is given the encoding."""
-        search, openings = self._idle_search(len(requests)), []
+        search, openings = self._idle_search(len(requests)), {}
         search.expect(max(len(self._frames(request)) for request in requests))
         # Neighbouring rows with the very same audio share one pass of the encoder.
         rows = range(len(requests))
         groups = [list(own) for _, own in groupby(rows, lambda row: id(requests[row].samples))]
-        for first, encoded, frames in self._encode([requests[own[0]] for own in groups]):
-            own = groups[first : first + len(encoded)]
-            copies = [index for index, group in enumerate(own) for _ in group]
-            search.hear(own[0][0], encoded[copies], frames.bias)
-            for row, index in enumerate(copies, own[0][0]):
-                openings.append(opening_of(row, encoded[index : index + 1], frames))
-        decodes = search.decode(openings)
+        for numbers, encoded, frames in self._encode([requests[own[0]] for own in groups]):
+            copies = {row: index for index, own in enumerate(numbers) for row in groups[own]}
+            search.hear(list(copies), encoded[list(copies.values())], frames.bias)
+            for row, index in copies.items():
+                openings[row] = opening_of(row, encoded[index : index + 1], frames)
+        decodes = search.decode([openings[row] for row in rows])
         self.searches.append(search)
         return decodes
 
@@ -168,10 +169,12 @@ class Whisper:
     @torch.inference_mode()
     def identify(self, requests: Sequence[Slices]) -> list[Identified]:
         requests = [replace(request, samples=levelled(request.samples)) for request in requests]
-        groups = [own[1:] for own in self._encode(requests)]
-        probabilities = self._languages(groups, [request.frames for request in requests])
-        features = (own for encoded, frames in groups for own in _cells(encoded, frames))
-        return list(map(Identified, probabilities, features))
+        groups = list(self._encode(requests))
+        rows = [row for own, _, _ in groups for row in own]
+        found = self._languages([own[1:] for own in groups], [requests[row].frames for row in rows])
+        features = (own for _, encoded, frames in groups for own in _cells(encoded, frames))
+        results = dict(zip(rows, map(Identified, found, features), strict=True))
+        return [results[row] for row in range(len(requests))]
 
     def _languages(
         self, groups: Sequence[tuple[Tensor, Frames]], slices: Sequence[Sequence[tuple[int, int]]]
@@ -183,7 +186,7 @@ class Whisper:
             [[*own, *[own[0]] * (most - len(own))] for own in slices], device=device
         )
         masks = []
-        for edges, (_, frames) in zip(filled.split(sizes), groups, strict=True):
+        for edges, (_, frames) in zip(torch.split(filled, sizes), groups, strict=True):
             (starts, ends), positions = (
                 edges[:, None, :, :, None].unbind(3),
                 frames.positions.to(device),
@@ -195,7 +198,7 @@ class Whisper:
         def cross(layer: int, query: Tensor) -> Tensor:
             give_way()
             heard = (self._decoder.audio_keys_values(layer, encoded) for encoded, _ in groups)
-            parts = zip(query.split(sizes), heard, masks, strict=True)
+            parts = zip(torch.split(query, sizes), heard, masks, strict=True)
             return torch.cat([attend(own, *audio, mask) for own, audio, mask in parts])
 
         tokens = torch.full((len(slices), most), self.vocabulary.start, device=device)
@@ -205,21 +208,27 @@ class Whisper:
         probabilities = logits.softmax(-1).cpu().numpy()
         return [row[: len(own)] for row, own in zip(probabilities, slices, strict=True)]
 
-    def _encode(self, batch: Sequence[Request | Slices]) -> Iterator[tuple[int, Tensor, Frames]]:
-        """Groups of encoded rows, each with its first row. One window fills a CPU's caches."""
-        size = GPU_ENCODER_ROWS if self._on_gpu else 1
-        kinds = [
-            (row // size, isinstance(own, Slices) and own.rough) for row, own in enumerate(batch)
-        ]
-        for (_, rough), group in groupby(range(len(batch)), kinds.__getitem__):
-            frames = self._frames(batch[(rows := list(group))[0]])
-            features = self._features([batch[row].samples for row in rows], frames.dense * FRAME)
-            yield rows[0], *self._encoder(features, frames, self._halvings if rough else ())
+    def _encode(
+        self, batch: Sequence[Request | Slices]
+    ) -> Iterator[tuple[list[int], Tensor, Frames]]:
+        """Groups of rows of one shape, encoded. One window fills a CPU's caches."""
+        alike = defaultdict(list)
+        for row, own in enumerate(batch):
+            alike[self._frames(own).dense, isinstance(own, Slices) and own.rough].append(row)
+        for (_, rough), rows in alike.items():
+            frames = self._frames(batch[rows[0]])
+            size = GPU_ENCODER_FRAMES // len(frames) if self._static else 1
+            for group in (rows[first : first + size] for first in range(0, len(rows), size)):
+                features = self._features(
+                    [batch[row].samples for row in group], frames.dense * FRAME
+                )
+                yield group, *self._encoder(features, frames, self._halvings if rough else ())
 
     def _frames(self, request: Request | Slices) -> Frames:
-        """A GPU keeps to whole windows, so that all rows have one shape."""
-        whole = self._on_gpu or (isinstance(request, Request) and request.plain)
-        return frames_for(WINDOW if whole else len(request.samples))
+        """A GPU has only a few sizes, so that many rows share one."""
+        samples = WINDOW if isinstance(request, Request) and request.plain else len(request.samples)
+        sizes = (own for own in GPU_SIZES if self._static and own >= samples)
+        return frames_for(next(sizes, samples))
 
     def _rows_that_fit(self) -> int:
         checkpoint = self.checkpoint

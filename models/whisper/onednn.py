@@ -1,12 +1,12 @@
 """Int8 products and fused attention on x86 processors, through torch's oneDNN operators.
 
-Those operators are not a stable API. They appear only here, and `int8_kernels` tries them against
-float32 before anything relies on them.
+Those operators are not a stable API. They appear only here, in `prepacking` and in
+`audio_cache`, and `int8_kernels` tries them against float32 before anything relies on them.
 """
 
 import platform
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 import torch
@@ -14,6 +14,7 @@ from torch import Tensor
 
 from switchscribe.models.whisper.audio_cache import AudioCache, ByteCache
 from switchscribe.models.whisper.kernels import Kernels, Layer, Weights
+from switchscribe.models.whisper.prepacking import Prepacker
 from switchscribe.models.whisper.weights import PRODUCT
 
 BLOCK = 64
@@ -60,6 +61,7 @@ def _unsigned(x: Tensor) -> tuple[Tensor, Tensor]:
 @dataclass(frozen=True)
 class Int8Kernels(Kernels):
     levels: int  # of a weight, either side of zero
+    prepacked: Prepacker = field(default_factory=Prepacker, compare=False)
 
     @property
     def precision(self) -> str:
@@ -89,8 +91,9 @@ class Int8Kernels(Kernels):
         return result
 
     def linear(self, weights: Weights, name: str, output: torch.dtype) -> Layer:
-        packed = torch.ops.onednn.qlinear_prepack(weights.pop(f"{name}.weight"), None)
         scale, offset = (weights.pop(f"{name}.weight.{part}") for part in ("scale", "offset"))
+        sums = (offset.double() / scale / -128).round().int()
+        packed = self.prepacked(weights.pop(f"{name}.weight"), sums)
         bias = weights.pop(f"{name}.bias").to(output)
         zeros = torch.zeros(len(scale), dtype=torch.long)
         multiply = torch.ops.onednn.qlinear_pointwise.default

@@ -125,17 +125,18 @@ class Search:
         shapes = self._audio.shapes(self._checkpoint.heads, frames)
         self._rows = self._buffers if self._static else self._buffers.with_frames(frames, shapes)
 
-    def hear(self, row: int, encoded: Tensor, bias: Tensor | None) -> None:
-        """Give the rows from `row` on their audio, (rows, frames, width)."""
-        rows, frames = slice(row, row + len(encoded)), encoded.shape[1]
-        self._rows.audio_bias[rows, 0, 0, :frames] = 0 if bias is None else bias.to(encoded)
-        self._rows.audio_bias[rows, 0, 0, frames:] = -torch.inf
+    def hear(self, numbers: Sequence[int], encoded: Tensor, bias: Tensor | None) -> None:
+        """Give these rows their audio, (rows, frames, width)."""
+        rows, frames = torch.tensor(numbers, device=encoded.device), encoded.shape[1]
+        shown = self._rows.audio_bias
+        shown[rows, 0, 0, :frames] = 0 if bias is None else bias.to(shown)
+        shown[rows, 0, 0, frames:] = -torch.inf
         for layer in range(self._checkpoint.decoder_layers):
             give_way()
             heard = self._decoder.audio_keys_values(layer, encoded)
-            stowed = self._audio.stowed(*heard, self._rows.audio_bias.shape[3])
+            stowed = self._audio.stowed(*heard, shown.shape[3])
             for index, part in enumerate(stowed, 2 * layer):
-                self._rows.audio_cache[index][rows] = part
+                self._rows.audio_cache[index].index_copy_(0, rows, part)
 
     def decode(self, openings: Sequence[Opening]) -> list[Decoded]:
         """Continue each row until it ends, is caught in a loop, or has its most tokens."""

@@ -130,6 +130,6 @@ def test_standard_output_that_cannot_be_written_gets_one_line():
 def test_onnxruntime_keeps_no_telemetry(tmp_path):
     """It stores a device's id and a queue of events under the home folder, and uploads those."""
     program = "from switchscribe.models.vad import VoiceDetector; VoiceDetector()"
-    home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    home = {"HOME": str(tmp_path), "SWITCHSCRIBE_CACHE": os.environ["SWITCHSCRIBE_CACHE"]}
     subprocess.run([sys.executable, "-P", "-c", program], env=home, check=True)
     assert not list(tmp_path.iterdir())
