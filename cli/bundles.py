@@ -40,6 +40,12 @@ class Models:
         ),
     ] = "auto"
 
+    @property
+    def flags(self) -> list[str]:
+        """Those that differ from their defaults, as another process is to be given them."""
+        changed = (own for own in vars(self).items() if own[1] != getattr(Running, own[0]))
+        return [f"--{name.replace('_', '-')}={value}" for name, value in changed]
+
 
 @dataclass(frozen=True)
 class Running(Models):
@@ -56,11 +62,6 @@ class Running(Models):
     translate_model: Annotated[
         str | None, Option(metavar="NAME", help="The model to ask for at that endpoint.")
     ] = None
-
-    @property
-    def given(self) -> list[str]:
-        changed = (name for name, value in vars(self).items() if value != getattr(Running, name))
-        return [f"--{name.replace('_', '-')}" for name in changed]
 
 
 @dataclass(frozen=True)

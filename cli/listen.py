@@ -83,7 +83,7 @@ def listen(
             "--keep-days": keep_days is not None,
             "--segmenter": segmenter,
             "--segments": segments,
-            **dict.fromkeys(running.given, True),
+            **{flag.partition("=")[0]: True for flag in running.flags},
         }
         if given := [name for name, value in for_the_server.items() if value]:
             raise UsageError(

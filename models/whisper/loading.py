@@ -47,13 +47,19 @@ def choose_kernels(device: str, precision: str) -> Kernels:
     return kind(torch.device(device), dtype, dtype if device == "cuda" else torch.float32)
 
 
-def load_whisper(name: str, folder: Path, kernels: Kernels, static: bool | None = None) -> Whisper:
+def load_whisper(
+    name: str, folder: Path, kernels: Kernels, static: bool | None = None, cached: bool = True
+) -> Whisper:
     if kernels.device.type == "cpu":
         keep_freed_memory()
     try:
         checkpoint = Checkpoint.read(folder)
         if isinstance(kernels, Int8Kernels):
-            weights = _int8_weights(checkpoint, kernels)
+            weights = (
+                _int8_weights(checkpoint, kernels)
+                if cached
+                else kernels.quantise(fused_weights(checkpoint))
+            )
             kernels = replace(kernels, prepacked=Prepacker())  # so that it goes with the model
         else:
             weights = {
