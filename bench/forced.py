@@ -73,7 +73,10 @@ class Forced:
         )
         extract = transformers.WhisperFeatureExtractor(ours.checkpoint.mel_bins)  # type: ignore[no-untyped-call]
         options = {"min_new_tokens": self.tokens, "max_new_tokens": self.tokens}
-        options |= {"decoder_start_token_id": ours.vocabulary.start, "eos_token_id": ours.vocabulary.end}
+        options |= {
+            "decoder_start_token_id": ours.vocabulary.start,
+            "eos_token_id": ours.vocabulary.end,
+        }
         options |= {"cache_implementation": "static"} if device.type == "cuda" else {}  # type: ignore[dict-item]
 
         def work() -> None:

@@ -42,7 +42,7 @@ def meetings_at_once(engine: Engine) -> int:
         return MOST_MEETINGS
     step_s = _step_s(engine)
     if len(engine.recogniser.languages) > 1:
-        probes = [Slices.whole(SILENCE[: to_samples(2)])] * 2
+        probes = [Slices.whole(SILENCE[: to_samples(2)], rough=True)] * 2
         step_s += _seconds(lambda: engine.identify(probes))
     return min(max(int(ROUND_S / step_s), FEWEST_MEETINGS), MOST_MEETINGS)
 

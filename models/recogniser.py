@@ -40,6 +40,7 @@ class Request:
     # The audio is short and time presses, so Whisper writes no timestamps. That is also the way to
     # a second opinion, where the usual one gave no words.
     brief: bool = False
+    trial: bool = False  # its words are only evidence, so a short window will do, as if brief
     settled: Sequence[Word] = ()  # the audio begins with these, and they are not to be returned
     draft: Sequence[Word] = ()  # a guess at what follows, which may save time and changes nothing
     goes_on: bool = False  # more words follow the settled ones, even if those seem complete
@@ -93,8 +94,8 @@ class Slices:
     rough: bool = False  # it may be heard at a fraction of the cost, and a little less surely
 
     @classmethod
-    def whole(cls, samples: Samples) -> "Slices":
-        return cls(samples, [(0, WINDOW // FRAME)])
+    def whole(cls, samples: Samples, rough: bool = False) -> "Slices":
+        return cls(samples, [(0, WINDOW // FRAME)], rough)
 
 
 @dataclass(frozen=True)

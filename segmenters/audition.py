@@ -67,7 +67,10 @@ async def reconsider_english(
         samples = levelled(cells.samples[doubt.start : doubt.end].ravel())
         host = languages[doubt.host]
         mixed = LATIN not in scripts_of(host)
-        requests += [Request(samples, host, prompt_for(host), mixed=mixed), Request(samples, "en")]
+        requests += [
+            Request(samples, host, prompt_for(host), mixed=mixed, trial=True),
+            Request(samples, "en", trial=True),
+        ]
     decodes = await engine.audition(requests)
     labels = labels.copy()
     for doubt, as_host, as_english in zip(doubts, decodes[::2], decodes[1::2], strict=True):

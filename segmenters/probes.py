@@ -20,6 +20,7 @@ OVERLAP = 1 / 3  # the least, between probes of one length
 LEAST_SPEECH = to_frames(0.1)
 ENGLISH_HANDICAP = 2.5  # in log-probability: Whisper takes any short clip for English at first
 MOST_LEAD = 4.0  # so that no single probe decides
+SURE_LEAD = 2.0
 TAPER = 15  # frames; a probe says less about its edges
 
 STRANGE = 0.5  # a probe that leaves less than this to the known languages raises a doubt
@@ -45,17 +46,32 @@ class Probes:
     async def advance(self) -> None:
         """Probes what is new on the tape."""
         before, self._end = self._end, self._tape.end_sample // FRAME
-        spans = {
+        heard = await self._probe(SHORT, before)
+        # A long probe can add nothing while the short ones stay sure of one language.
+        leaders = {self._sure_of(found) for *_, found in (*self._heard[-1:], *heard)}
+        if None in leaders or len(leaders) > 1:
+            heard = sorted(heard + await self._probe(LONG, before), key=lambda p: (p[1], -p[0]))
+        self._heard += heard
+        for start, end, found in heard[-1:]:
+            await self._discover(start, end, found.probabilities[0])
+
+    async def _probe(self, length: int, before: int) -> list[tuple[int, int, Identified]]:
+        spans = [
             (max(end - length, 0), end)
-            for length in (SHORT, LONG)
-            for end in range(self._end, before, -int(length * (1 - OVERLAP)))
+            for end in reversed(range(self._end, before, -int(length * (1 - OVERLAP))))
             if self._speech(max(end - length, before - SHORT // 4), end) >= LEAST_SPEECH
-        }
-        ordered = sorted(spans, key=lambda span: (span[1], -span[0]))
-        found = await self._identify(ordered)
-        self._heard += [(*span, own) for span, own in zip(ordered, found, strict=True)]
-        if ordered:
-            await self._discover(*ordered[-1], found[-1].probabilities[0])
+        ]
+        return [(*span, own) for span, own in zip(spans, await self._identify(spans), strict=True)]
+
+    def _sure_of(self, found: Identified) -> int | None:
+        logs = self._logs(found)
+        sure = (logs > logs.max() - SURE_LEAD).sum() == 1
+        known = found.probabilities[0, self.known].sum() > STRANGE
+        return int(logs.argmax()) if sure and known else None
+
+    def _logs(self, found: Identified) -> Floats:
+        logs: Floats = (np.log(found.probabilities[0] + 1e-9) - self._handicap)[self.languages]
+        return logs
 
     def since(self, start: int) -> tuple[Floats, Floats]:
         """The scores (frames, languages) and the encoder's features (frames, width).
@@ -73,7 +89,7 @@ class Probes:
                 slice(max(first - start, 0), last - start),
                 slice(max(start - first, 0), None),
             )
-            logs = (np.log(found.probabilities[0] + 1e-9) - self._handicap)[self.languages]
+            logs = self._logs(found)
             taper = np.hanning(last - first + 2 * TAPER)[TAPER:-TAPER, None][own]
             scores[place] += taper * np.maximum(logs - logs.max(), -MOST_LEAD)
             features[place] += found.features.repeat(CELL // FRAME, 0)[: last - first][own]
@@ -92,15 +108,17 @@ class Probes:
         start = max(start if self.doubt_from is None else self.doubt_from, end - LONGEST_HEARING)
         self.doubt_from = start
         if self._speech(start, end) >= SHORTEST_HEARING:
-            beliefs = (await self._identify([(start, end)]))[0].probabilities[0]
+            beliefs = (await self._identify([(start, end)], rough=False))[0].probabilities[0]
             self._guess = int(beliefs.argmax())
             if is_new_language(beliefs, self.known, (end - start) * FRAME):
                 self.known.append(self._guess)
                 self.doubt_from = None
 
-    async def _identify(self, spans: Sequence[tuple[int, int]]) -> list[Identified]:
+    async def _identify(
+        self, spans: Sequence[tuple[int, int]], rough: bool = True
+    ) -> list[Identified]:
         clips = [self._tape.samples(start * FRAME, end * FRAME) for start, end in spans]
-        return await self._engine.identify([Slices.whole(clip) for clip in clips])
+        return await self._engine.identify([Slices.whole(clip, rough) for clip in clips])
 
     def _speech(self, start: int, end: int) -> int:
         return int((self._tape.speech(start * FRAME, end * FRAME) > SPEECH_ON).sum())

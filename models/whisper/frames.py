@@ -17,7 +17,8 @@ from switchscribe.core.audio import FRAME, WINDOW
 FRAMES = WINDOW // FRAME
 MARGIN = 8  # frames of silence that are all kept, next to the speech
 TAIL = 8  # the last ones are unlike the rest, and the decoder leans on them, so they are kept too
-STAND_INS = 88  # with half as many, the encoding drifts off; with twice, it gains little
+STAND_INS = 88  # with twice as many, it gains little
+ROUGH_STAND_INS = 40  # the words drift off, but the language stays
 GOLDEN = 0.618  # evenly spaced stand-ins would beat against the periods of the position encoding
 SIZE_STEP = 32  # each shape that occurs is compiled, and then kept in memory
 
@@ -42,18 +43,20 @@ class Frames:
         return x, Frames(self.dense, positions, bias, 2 * self.stride)
 
 
-def frames_for(samples: int) -> Frames:
+def frames_for(samples: int, rough: bool = False) -> Frames:
     """Those that this much speech needs."""
     dense = -(-samples // FRAME) + MARGIN
     dense += -dense % SIZE_STEP
-    return _frames(dense if dense + 2 * STAND_INS < FRAMES else FRAMES)
+    return _frames(
+        dense if dense + 2 * STAND_INS < FRAMES else FRAMES, ROUGH_STAND_INS if rough else STAND_INS
+    )
 
 
-@lru_cache(maxsize=FRAMES // SIZE_STEP)
-def _frames(dense: int) -> Frames:
+@lru_cache(maxsize=2 * FRAMES // SIZE_STEP)
+def _frames(dense: int, count: int) -> Frames:
     if dense == FRAMES:
         return Frames(dense, torch.arange(dense), None)
-    stride, steps = (FRAMES - TAIL - dense) / STAND_INS, torch.arange(STAND_INS)
+    stride, steps = (FRAMES - TAIL - dense) / count, torch.arange(count)
     stand_ins = (dense + (steps + steps * GOLDEN % 1) * stride).long()
     positions = torch.cat([torch.arange(dense), stand_ins, torch.arange(FRAMES - TAIL, FRAMES)])
     bias = torch.zeros(len(positions))

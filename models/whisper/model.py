@@ -214,7 +214,7 @@ class Whisper:
         """Groups of rows of one shape, encoded. One window fills a CPU's caches."""
         alike = defaultdict(list)
         for row, own in enumerate(batch):
-            alike[self._frames(own).dense, isinstance(own, Slices) and own.rough].append(row)
+            alike[self._frames(own).dense, _is_rough(own)].append(row)
         for (_, rough), rows in alike.items():
             frames = self._frames(batch[rows[0]])
             size = GPU_ENCODER_FRAMES // len(frames) if self._static else 1
@@ -226,9 +226,10 @@ class Whisper:
 
     def _frames(self, request: Request | Slices) -> Frames:
         """A GPU has only a few sizes, so that many rows share one."""
-        samples = WINDOW if isinstance(request, Request) and request.plain else len(request.samples)
+        whole = isinstance(request, Request) and not (request.brief or request.trial)
+        samples = WINDOW if whole else len(request.samples)
         sizes = (own for own in GPU_SIZES if self._static and own >= samples)
-        return frames_for(next(sizes, samples))
+        return frames_for(next(sizes, samples), _is_rough(request))
 
     def _rows_that_fit(self) -> int:
         checkpoint = self.checkpoint
@@ -242,6 +243,10 @@ class Whisper:
         free_bytes, _ = torch.cuda.mem_get_info(self.kernels.device)
         rows = min(max(free_bytes // 3 // row_bytes, 1), MOST_GPU_ROWS)
         return 1 << (rows.bit_length() - 1)
+
+
+def _is_rough(request: Request | Slices) -> bool:
+    return isinstance(request, Slices) and request.rough
 
 
 def _cells(encoded: Tensor, frames: Frames) -> Floats:
