@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import threading
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
@@ -14,6 +15,7 @@ In = TypeVar("In")
 Out = TypeVar("Out")
 
 LINGER_S = 0.03  # how long a batch of files that has room waits for one more
+LIVE_LINGER_S = 0.015  # and one of live steps, for the streams that the last batch has just served
 
 
 class Priority(IntEnum):
@@ -40,6 +42,7 @@ class _Job:
     work: Callable[[Sequence[Any]], Sequence[Any]]
     batch_size: int
     item: Any
+    call: int  # that brought it
     result: Future[Any]
 
 
@@ -49,9 +52,12 @@ class Scheduler:
     It belongs to no event loop, so any number of loops and threads can share it.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, gathering: bool = True) -> None:
+        """Work that gains nothing from batches is not worth `gathering`."""
+        self._gathering = gathering
         self._jobs: list[_Job] = []
         self._arrival = threading.Condition()
+        self._served_at = 0.0  # when a live batch ended that was not the only live work
         self._order = itertools.count()
         self._thread = ThreadPoolExecutor(1, "switchscribe-engine")
         self.on_batch: Callable[[Priority, int], object] = lambda priority, size: None
@@ -74,8 +80,11 @@ class Scheduler:
         A `last_step` waits for the earlier steps of other streams, so that its batches fill up.
         """
         with self._arrival:
+            call = next(self._order)
             jobs = [
-                _Job((priority, last_step, next(self._order)), work, batch_size, item, Future())
+                _Job(
+                    (priority, last_step, next(self._order)), work, batch_size, item, call, Future()
+                )
                 for item in items
             ]
             self._jobs += jobs
@@ -94,7 +103,8 @@ class Scheduler:
                 kind = first.work, first.rank[:2]
                 alike = [job for job in self._jobs if (job.work, job.rank[:2]) == kind]
                 patient = first.rank[:2] == (Priority.FILE, True) and len(alike) < first.batch_size
-                if not (patient and self._arrival.wait(LINGER_S)):
+                wait_s = LINGER_S if patient else self._served_at + LIVE_LINGER_S - time.monotonic()
+                if wait_s <= 0 or not self._arrival.wait(wait_s):
                     break
             batches = -(-len(alike) // first.batch_size)
             batch = alike[: -(-len(alike) // batches)]  # even sizes: 13 is 7 + 6, not 12 + 1
@@ -114,10 +124,17 @@ class Scheduler:
             for job in batch:
                 job.result.set_exception(error)
         else:
+            if priority == Priority.LIVE and self._is_shared(batch):
+                self._served_at = time.monotonic()
             for job, result in results:
                 job.result.set_result(result)
         finally:
             _interruption.reset(outer)
+
+    def _is_shared(self, batch: Sequence[_Job]) -> bool:
+        """Streams that fall into step read the weights once for all."""
+        others = any(job.rank[0] == Priority.LIVE for job in self._jobs)
+        return self._gathering and (others or len({job.call for job in batch}) > 1)
 
     def _run_live(self) -> None:
         while any(job.rank[0] == Priority.LIVE for job in self._jobs):

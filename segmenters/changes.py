@@ -7,25 +7,24 @@ The encoder's features are sharp in time, and tell where in that length the swit
 import numpy as np
 
 from switchscribe.core.audio import Floats, to_frames
+from switchscribe.core.threads import one_thread
 
 REACH = to_frames(0.6)  # compared either side of a frame
 
 
-def change(features: Floats, weights: Floats) -> Floats:
-    """For each frame, how far the mean features before and after it lie apart.
+def change(features: Floats, weights: Floats, first: int) -> Floats:
+    """For each frame from `first` on, how far the mean features before and after it lie apart.
 
     It is the share of the features' variance that the difference would explain, and less where one
     side has little speech. Within one voice, that is about a sixth.
     """
-    total = weights.sum() + 1e-3
-    # No matrix products here: they would wake BLAS's threads, which then spin against torch's.
-    centred = features - (weights[:, None] * features).sum(0) / total
-    variance = (weights * np.square(centred).sum(1)).sum() / total + 1e-6
-    sums = np.pad(centred * weights[:, None], ((1, 0), (0, 0))).cumsum(0)
-    counts = np.pad(weights, (1, 0)).cumsum()
-    at = np.arange(len(weights))
-    start, end = np.maximum(at - REACH, 0), np.minimum(at + REACH, len(at))
-    before, after = counts[at] - counts[start] + 1e-3, counts[end] - counts[at] + 1e-3
-    apart = (sums[at] - sums[start]) / before[:, None] - (sums[end] - sums[at]) / after[:, None]
-    balance = before * after / (before + after) / (2 * REACH)
-    return np.asarray(np.square(apart).sum(1) / variance * balance, np.float32)
+    total, frames = weights.sum() + 1e-3, np.arange(len(weights))
+    ahead = frames - frames[first:, None]
+    before, after = (weights * ((own >= 0) & (own < REACH)) for own in (-ahead - 1, ahead))
+    spoken_before, spoken_after = (own.sum(1, keepdims=True) + 1e-3 for own in (before, after))
+    with one_thread():
+        centred = features - weights @ features / total
+        variance = weights @ np.einsum("fw,fw->f", centred, centred) / total + 1e-6
+        apart = (before / spoken_before - after / spoken_after) @ centred
+    balance = spoken_before * spoken_after / (spoken_before + spoken_after) / (2 * REACH)
+    return np.asarray(np.einsum("fw,fw->f", apart, apart) / variance * balance[:, 0], np.float32)

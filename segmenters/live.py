@@ -113,7 +113,8 @@ class _Cutter:
         speech = block.speech[lead:]
         scores = scores[lead:] * speech[:, None] * (FRAME / CELL)
         prices = SWITCH_IN_PAUSE + (SWITCH_IN_WORD - SWITCH_IN_PAUSE) * cut_harm(block)
-        prices -= CHANGE_WORTH * (change(features, block.speech * features.any(1)) - USUAL_CHANGE)
+        changes = change(features, block.speech * features.any(1), lead)
+        prices[lead:] -= CHANGE_WORTH * (changes - USUAL_CHANGE)
         scores += self._expectations(block, columns)[lead:] * speech[:, None] * (FRAME / CELL)
         prices = np.pad(prices[lead:].clip(CHEAPEST_SWITCH), (1, 0))
         opening = RULED_OUT * (columns != self._label) * (self._label in columns)

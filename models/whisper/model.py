@@ -33,7 +33,7 @@ from switchscribe.models.whisper.vocabulary import Vocabulary
 CPU_CACHE_BYTES = 1000 << 20
 MOST_CPU_ROWS = 24  # beyond this, reading the weights once for many rows gains nothing more
 MOST_GPU_ROWS = 128
-GPU_ENCODER_FRAMES = 16 * FRAMES  # that are encoded together
+GPU_ENCODER_FRAMES, CPU_ENCODER_FRAMES = 16 * FRAMES, FRAMES // 2  # that are encoded together
 GPU_SIZES = WINDOW // 10, WINDOW // 3, WINDOW
 MOST_LEXICONS = 64
 HALVINGS = 1 / 6, 7 / 12  # how deep in the encoder a rough look joins frames
@@ -217,7 +217,9 @@ class Whisper:
             alike[self._frames(own).dense, _is_rough(own)].append(row)
         for (_, rough), rows in alike.items():
             frames = self._frames(batch[rows[0]])
-            size = GPU_ENCODER_FRAMES // len(frames) if self._static else 1
+            size = max(
+                (GPU_ENCODER_FRAMES if self._static else CPU_ENCODER_FRAMES) // len(frames), 1
+            )
             for group in (rows[first : first + size] for first in range(0, len(rows), size)):
                 features = self._features(
                     [batch[row].samples for row in group], frames.dense * FRAME

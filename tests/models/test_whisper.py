@@ -240,3 +240,27 @@ def test_live_work_interrupts_a_batch_and_changes_neither_result(tiny, requests)
         return await tiny.recognise([brief])[0], await asyncio.gather(*tiny.recognise(requests))
 
     assert asyncio.run(apart()) == (urgent, results)
+
+
+def test_rounding_to_float8_keeps_the_words(exact, requests):
+    (rounded,), (plain,) = (own.recognise(requests[:1]) for own in (load("float8"), exact))
+    assert error_rate(join_words(plain), join_words(rounded)) < 0.1
+    assert [own.probability for own in rounded] != [own.probability for own in plain]
+
+
+@pytest.mark.parametrize("static", [False, True])
+def test_a_rough_look_tells_languages_too_whatever_shares_its_batch(sample, static):
+    model = load(static=static)
+    clips = [turn_audio(sample, 0), turn_audio(sample, 3), sample[:400_000]]
+    batch = [Slices.whole(clip, rough) for clip in clips for rough in (True, False)]
+    together = model.identify(batch)
+    assert [model.languages[own.probabilities.argmax()] for own in together[:4]] == [
+        "en",
+        "en",
+        "de",
+        "de",
+    ]
+    for request, found in zip(batch, together, strict=True):
+        (alone,) = model.identify([request])
+        assert len(found.features) >= len(request.samples) // 1600
+        assert found.probabilities == pytest.approx(alone.probabilities, abs=1e-3)
