@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -20,6 +21,8 @@ from switchscribe.models.whisper.search import Opening
 
 FILE_TOKENS, LIVE_TOKENS = 100, 24
 LIVE_WINDOW = WINDOW // 3
+
+Row = TypeVar("Row")
 
 
 @dataclass(frozen=True)
@@ -50,11 +53,10 @@ class Forced:
         requests = [Request(own, "en", brief=self.live) for own in audio]
         prompt = model.vocabulary.prompt("en", timestamps=False)
         opening = Opening(prompt, most=self.tokens, may_loop=True)
-        batches = -(-len(requests) // model.batch_size)
 
         def work() -> None:
-            for number in range(batches):
-                for own in model.decode(requests[number::batches], lambda *_: opening):
+            for batch in _batches(requests, model.batch_size):
+                for own in model.decode(batch, lambda *_: opening):
                     self._check(len(own.tokens) - 1)
 
         return work
@@ -80,8 +82,7 @@ class Forced:
         options |= {"cache_implementation": "static"} if device.type == "cuda" else {}  # type: ignore[dict-item]
 
         def work() -> None:
-            for first in range(0, len(audio), ours.batch_size):
-                batch = audio[first : first + ours.batch_size]
+            for batch in _batches(audio, ours.batch_size):
                 heard = extract(
                     batch, sampling_rate=SAMPLE_RATE, return_tensors="pt", device=device.type
                 )
@@ -94,3 +95,8 @@ class Forced:
     def _check(self, tokens: int) -> None:
         if tokens != self.tokens:
             raise SwitchscribeError(f"a row has {tokens} tokens, and was to have {self.tokens}")
+
+
+def _batches(rows: list[Row], most: int) -> list[list[Row]]:
+    count = -(-len(rows) // most)
+    return [rows[number::count] for number in range(count)]

@@ -59,7 +59,7 @@ def alternating(
 
 
 class Race:
-    """All sides get the same checkpoint, files and number of threads."""
+    """All sides get the same checkpoint, files and cores."""
 
     def __init__(
         self,
@@ -102,9 +102,10 @@ class Race:
     def run(self, rounds: int) -> Iterator[Run]:
         with TemporaryDirectory() as name:
             output = Path(name)
-            # Downloads and quantising happen once on a machine, so they are not timed.
+            # Downloads, quantising and cold reads happen once, so they are not timed.
             soundfile.write(silence := output / "warm-up.wav", [0.0] * SAMPLE_RATE, SAMPLE_RATE)
-            self._execute(OURS, output, [str(silence)])
+            for runner in self._commands:
+                self._execute(runner, output, [str(silence)])
             works = {
                 own: partial(self._execute, own, output, self._files) for own in self._commands
             }

@@ -42,7 +42,7 @@ def speed(
         Option(min=1, max=400, metavar="N", help="With --random: 100 a window, or 24 a live step."),
     ] = None,
     speakers: options.Speakers = "off",
-    rounds: Annotated[int, Option(min=1, help="How often each side runs.")] = 3,
+    rounds: Annotated[int, Option(min=1, help="How often each side runs. Meetings run once.")] = 3,
     as_json: Annotated[bool, Option("--json", help="Print every run as JSON.")] = False,
     *,
     loading: Models,

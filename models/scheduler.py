@@ -102,9 +102,9 @@ class Scheduler:
                 first = self._jobs[0]
                 kind = first.work, first.rank[:2]
                 alike = [job for job in self._jobs if (job.work, job.rank[:2]) == kind]
-                patient = first.rank[:2] == (Priority.FILE, True) and len(alike) < first.batch_size
+                patient = first.rank[:2] == (Priority.FILE, True)
                 wait_s = LINGER_S if patient else self._served_at + LIVE_LINGER_S - time.monotonic()
-                if wait_s <= 0 or not self._arrival.wait(wait_s):
+                if len(alike) >= first.batch_size or wait_s <= 0 or not self._arrival.wait(wait_s):
                     break
             batches = -(-len(alike) // first.batch_size)
             batch = alike[: -(-len(alike) // batches)]  # even sizes: 13 is 7 + 6, not 12 + 1

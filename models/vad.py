@@ -1,5 +1,6 @@
 """Voice activity, from Silero's network."""
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -54,9 +55,9 @@ class VoiceDetector:
 
 def _quick(source: Path) -> Path:
     """Without a cache to write to, Silero's own file gives the same results."""
-    if not (path := cache_path([source], "products-1.onnx")).exists():
+    if not os.path.exists(path := cache_path([source], "products-1.onnx")):
         from switchscribe.models.vad_graph import rewritten
 
         with suppress(OSError), building(path) as draft:
             draft.write_bytes(rewritten(source))
-    return path if path.exists() else source
+    return path if os.path.exists(path) else source

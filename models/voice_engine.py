@@ -26,9 +26,8 @@ class VoiceEngine:
         self.speaker_model = speaker_model
         self._priority = Priority.FILE
         self._scheduler = Scheduler()
-        self._voice_scheduler = Scheduler(
-            gathering=False
-        )  # quick work that should not queue behind Whisper
+        # For quick work that should not queue behind Whisper:
+        self._voice_scheduler = Scheduler(gathering=False)
         self._voice = VoiceDetector()
         self._loaded: dict[Hashable, Any] = {}
 

@@ -53,9 +53,14 @@ def label_cells(
 
 def is_clear(cells: Cells, labels: Labels, scores: Floats) -> bool:
     """Whether the labels lead so widely that better evidence would hardly change them."""
+    if labels.min() == labels.max():  # then no other language may win even at half the price
+        return bool(
+            (
+                viterbi(scores, switch_prices(cells) * np.float32(SLICE_WEIGHT / 2))[0] == labels
+            ).all()
+        )
     own = labels[:, None] == np.arange(scores.shape[1])
-    leads = scores[own] - np.where(own, -np.inf, scores).max(1)
-    unclear = leads < CLEAR_LEAD * (labels.min() < labels.max()) * cells.speech
+    unclear = scores[own] - np.where(own, -np.inf, scores).max(1) < CLEAR_LEAD * cells.speech
     return bool(cells.speech[unclear].sum() <= MOST_UNCLEAR * cells.speech.sum())
 
 

@@ -51,4 +51,6 @@ class Float8Kernels(Kernels):
                 y = (values.to(self.dtype) @ weight.to(self.dtype).T) * scale * scales.T + bias
             return y.to(output).view(*x.shape[:-1], -1)
 
+        if self.device.type == "cuda":  # compiles now, and not in the first meeting
+            product(bias.new_ones(16, weight.shape[1]))
         return product

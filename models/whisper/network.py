@@ -102,7 +102,9 @@ class Encoder:
             give_way()
             if index in halvings:
                 x, frames = frames.halved(x)
-            block.attend(x, index, partial(self._attend, frames.bias))
+            if index == 0 or index in halvings:  # each copy to a GPU waits for it
+                bias = None if frames.bias is None else frames.bias.to(x.device)
+            block.attend(x, index, partial(self._attend, bias))
             block.feed_forward(x)
         return self._norm(x), frames
 

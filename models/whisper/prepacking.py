@@ -25,13 +25,15 @@ class Prepacker:
             return packed
         own: Tensor = torch.ops.onednn.qlinear_prepack(weight, None)
         if weight.shape not in self._models:
-            self._models[weight.shape] = own if _is_as_expected(own, weight, sums) else None
+            self._models[weight.shape] = own if _is_as_expected(own.clone(), weight, sums) else None
         return own
 
 
 def _is_as_expected(packed: Tensor, weight: Tensor, sums: Tensor) -> bool:
-    size = weight.numel() + 4 * len(weight)
-    if any(own % TILE for own in weight.shape) or torch.ops.mkldnn._nbytes(packed) != size:
+    size, operators = weight.numel() + 4 * len(weight), torch.ops.mkldnn
+    if not (hasattr(operators, "_nbytes") and hasattr(operators, "data_ptr")):
+        return False
+    if any(own % TILE for own in weight.shape) or operators._nbytes(packed) != size:
         return False
     pairs = zip(_places(packed, weight), _parts(weight, sums), strict=True)
     return all(torch.equal(place.view(part.shape), part) for place, part in pairs)

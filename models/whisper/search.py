@@ -277,10 +277,11 @@ class Search:
     def _forward(self, rows: _Rows, positions: Tensor, longest: int) -> Tensor:
         """Run the tokens at `positions` (rows, length) through the decoder, filling the caches."""
         slots = self._slots if self._static else self._slots[: longest + -longest % LENGTH_STEP]
-        if len(slots) > self._cleared:  # a mask would not keep out a NaN that lay there
+        # A mask would not keep out a NaN that lay there. A trail includes the next token's place.
+        if (needed := len(slots) + 1) > self._cleared:
             for cache in rows.text_cache:
-                cache[:, :, self._cleared : len(slots)] = 0
-            self._cleared = len(slots)
+                cache[:, :, self._cleared : needed] = 0
+            self._cleared = needed
         future = slots > positions[:, None, :, None]
         mask = torch.zeros_like(future, dtype=self._kernels.dtype).masked_fill_(future, -torch.inf)
         row = self._row_numbers[: len(positions)]

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import aclosing, closing
 from dataclasses import replace
 
 from switchscribe.core.audio import Block, to_seconds
@@ -108,10 +108,11 @@ async def _transcribe(
         events = transcribe_stream(
             blocks, engine, LanguageSegmenter(), languages, diariser, details.decoding
         )
-        async for event in Scribe(journal, ledger).write(events, start):
-            if isinstance(event, Progress):
-                advance(to_seconds(event.sample - reached))
-                reached = event.sample
+        async with aclosing(events):  # before the file, which it reads ahead in
+            async for event in Scribe(journal, ledger).write(events, start):
+                if isinstance(event, Progress):
+                    advance(to_seconds(event.sample - reached))
+                    reached = event.sample
     record = await in_thread(journalled, path)
     live = await in_thread(journalled, folder.events)
     duration = to_seconds(max(start, reached))

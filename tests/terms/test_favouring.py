@@ -106,3 +106,23 @@ def test_a_backend_that_cannot_take_terms_is_refused():
     pytest.importorskip("faster_whisper")
     with pytest.raises(UsageError, match="cannot take terms"):
         switchscribe.transcribe(SAMPLE, "en", model="tiny", backend="faster-whisper", terms=["x"])
+
+
+def test_a_row_that_is_stopped_at_the_edge_of_its_cache_leaves_nothing_unset_there(exact, sample):
+    request, prompt = (
+        Request(sample[:400_000], "en"),
+        exact.vocabulary.prompt("en", timestamps=False),
+    )
+    grown = []
+
+    def revise(decoded, trail):
+        grown.append(Branches(trail, exact._decoder, exact.kernels).grow([Tip(1, 100)]))
+        return decoded
+
+    exact.searches.clear()
+    exact.searches.append(search := exact._idle_search(1))
+    with torch.inference_mode():
+        for cache in search._buffers.text_cache:
+            cache.fill_(torch.nan)
+    exact.decode([request], lambda *_: Opening(prompt, most=33 - len(prompt), revise=revise))
+    assert not grown[0].isnan().any()
