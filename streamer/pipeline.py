@@ -27,6 +27,7 @@ from switchscribe.waiting import ahead
 
 LOOKBACK = to_samples(1.5)  # the guards look a little before a word
 AHEAD = HORIZON // BLOCK + 1  # the next horizon is read and heard while this one is recognised
+GPU_SPAN = 64 * WINDOW
 
 
 def check_languages(languages: Languages, engine: Engine) -> None:
@@ -59,7 +60,7 @@ async def transcribe_stream(
         heard = await stack.enter_async_context(ahead(hear(blocks, engine, gaps.append), AHEAD))
         heard = _onto(tape, diariser.listen(heard) if diariser else heard)
         translating = stack.enter_context(closing(Translating(tape, engine, languages.translate)))
-        enough = engine.recogniser.batch_size * WINDOW // 2
+        enough = GPU_SPAN if engine.device == "cuda" else 0
         async for cuts in _gathered(segmenter(heard, engine, languages.codes), enough):
             async for share in recognition.run(cuts.segments):
                 yield Progress(done_sample + round(share * (cuts.settled_sample - done_sample)))

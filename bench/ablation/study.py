@@ -97,7 +97,8 @@ class Study:
                     self._refusals += found.refusals
                     for system in (own for own in self._findings if own.model == model):
                         self._findings[system].lacking = found.lacking
-                    advance(len(found.refusals) * sum(own.duration for own in recordings))
+                    for _ in found.refusals:
+                        advance(sum(own.duration for own in recordings))
                 else:
                     self._add(systems[found.system], recordings[found.recording], found.result)
                     advance(recordings[found.recording].duration)

@@ -108,8 +108,8 @@ async def _transcribe(
         events = transcribe_stream(
             blocks, engine, LanguageSegmenter(), languages, diariser, details.decoding
         )
-        async with aclosing(events):  # before the file, which it reads ahead in
-            async for event in Scribe(journal, ledger).write(events, start):
+        async with aclosing(Scribe(journal, ledger).write(events, start)) as written:
+            async for event in written:
                 if isinstance(event, Progress):
                     advance(to_seconds(event.sample - reached))
                     reached = event.sample

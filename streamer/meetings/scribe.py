@@ -1,6 +1,6 @@
 """Writes what a pipeline gives out into a journal."""
 
-from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 
 from switchscribe.core.audio import to_samples
@@ -24,7 +24,7 @@ class Scribe:
 
     async def write(
         self, events: AsyncGenerator[Event], origin: int
-    ) -> AsyncIterator[Partial | Progress]:
+    ) -> AsyncGenerator[Partial | Progress]:
         """`origin` is the pipeline's sample 0. Yields what is not stored, after what is."""
         covered = origin
         entries: list[Entry] = []

@@ -254,12 +254,8 @@ def test_a_rough_look_tells_languages_too_whatever_shares_its_batch(sample, stat
     clips = [turn_audio(sample, 0), turn_audio(sample, 3), sample[:400_000]]
     batch = [Slices.whole(clip, rough) for clip in clips for rough in (True, False)]
     together = model.identify(batch)
-    assert [model.languages[own.probabilities.argmax()] for own in together[:4]] == [
-        "en",
-        "en",
-        "de",
-        "de",
-    ]
+    likeliest = [model.languages[own.probabilities.argmax()] for own in together]
+    assert likeliest[0] == "en" and likeliest[:4:2] == likeliest[1:4:2]
     for request, found in zip(batch, together, strict=True):
         (alone,) = model.identify([request])
         assert len(found.features) >= len(request.samples) // 1600

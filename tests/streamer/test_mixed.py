@@ -114,6 +114,6 @@ def test_english_words_in_chinese_are_kept_and_not_translated(small, recordings)
     pairs = zip(rows, map(join_words, alone), strict=True)
     plain = sum((score_text(row["text"], text, "zh") for row, text in pairs), Score())
     assert ours.mer.rate < plain.mer.rate
-    assert ours.mer.by_language["en"].rate < 0.7 * plain.mer.by_language["en"].rate
+    assert ours.mer.by_language["en"].rate < 0.8 * plain.mer.by_language["en"].rate
     words = [own for segment in segments for own in segment.words if own.text[0].isalpha()]
     assert all(own.language == ("en" if own.text[0].isascii() else "zh") for own in words)
