@@ -79,7 +79,9 @@ def _int8_weights(checkpoint: Checkpoint, kernels: Int8Kernels) -> Weights:
     kind = f"int8-{INT8_LAYOUT}-{kernels.levels}.safetensors"
     path = cache_path(checkpoint.weight_files, kind)
     with suppress(OSError, SafetensorError):
-        return load_file(path)
+        # Bytes are copied when they are packed. A view of the rest would keep all the file mapped.
+        stored = load_file(path).items()
+        return {name: own if own.dtype == torch.int8 else own.clone() for name, own in stored}
     weights = kernels.quantise(fused_weights(checkpoint))
     with suppress(OSError, SafetensorError), building(path) as draft:  # a cache is optional
         save_file(weights, draft)
